@@ -1,0 +1,80 @@
+// Package catalog describes a database's tables, indexes and other named objects.
+//
+// A published Catalog and everything in it is immutable. A schema change edits a Clone, and replaces each
+// object that it changes with a copy, so an object has changed exactly when its pointer has.
+package catalog
+
+import (
+	"maps"
+
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// An ID identifies an object for as long as it lives, through renames, and is never reused.
+type ID uint32
+
+// A Name is the name of an object within a schema.
+type Name struct{ Schema, Object string }
+
+// A Catalog is the schema at one moment.
+type Catalog struct {
+	NextID    ID
+	Schemas   map[string]ID
+	Tables    map[ID]*Table
+	Views     map[ID]*View
+	Sequences map[ID]*Sequence
+	Enums     map[ID]*Enum
+}
+
+// firstID leaves the lower numbers to PostgreSQL's built-in OIDs, so that an ID can serve as an OID.
+const firstID = 16384
+
+// New returns the catalog of an empty database.
+func New() *Catalog {
+	return &Catalog{
+		NextID:  firstID + 1,
+		Schemas: map[string]ID{"public": firstID},
+		Tables:  map[ID]*Table{}, Views: map[ID]*View{}, Sequences: map[ID]*Sequence{}, Enums: map[ID]*Enum{},
+	}
+}
+
+// Clone returns a catalog to edit, which shares c's objects.
+func (c *Catalog) Clone() *Catalog {
+	return &Catalog{
+		NextID: c.NextID, Schemas: maps.Clone(c.Schemas), Tables: maps.Clone(c.Tables),
+		Views: maps.Clone(c.Views), Sequences: maps.Clone(c.Sequences), Enums: maps.Clone(c.Enums),
+	}
+}
+
+// NewID takes an unused ID.
+func (c *Catalog) NewID() ID {
+	c.NextID++
+	return c.NextID - 1
+}
+
+// A View is a named query.
+type View struct {
+	ID           ID
+	Name         Name
+	SQL          string
+	Columns      []string
+	Materialized bool // kept whole and current
+	Uses         []ID // the objects that SQL names
+}
+
+// A Sequence is a counter that no rollback takes back. Its current value is not part of the catalog.
+type Sequence struct {
+	ID                         ID
+	Name                       Name
+	Start, Increment, Min, Max int64
+	Cycle                      bool
+	OwnerTable                 ID // or 0
+	OwnerColumn                string
+}
+
+// An Enum is a type made by CREATE TYPE ... AS ENUM.
+type Enum struct {
+	ID   ID
+	Name Name
+	Type *value.Type
+}

@@ -1,7 +1,7 @@
 // Package catalog describes a database's tables, indexes and other named objects.
 //
 // A published Catalog and everything in it is immutable. A schema change edits a Clone, and replaces each
-// object that it changes with a copy, so an object has changed exactly when its pointer has.
+// object that it changes with a copy, so an object has changed exactly when its pointer has. It ends with Seal.
 package catalog
 
 import (
@@ -24,6 +24,8 @@ type Catalog struct {
 	Views     map[ID]*View
 	Sequences map[ID]*Sequence
 	Enums     map[ID]*Enum
+
+	directory func() *directory // nil until Seal
 }
 
 // firstID leaves the lower numbers to PostgreSQL's built-in OIDs, so that an ID can serve as an OID.
@@ -68,13 +70,15 @@ type Sequence struct {
 	Name                       Name
 	Start, Increment, Min, Max int64
 	Cycle                      bool
-	OwnerTable                 ID // or 0
+	Type                       *value.Type // smallint, integer or bigint
+	OwnerTable                 ID          // or 0
 	OwnerColumn                string
 }
 
 // An Enum is a type made by CREATE TYPE ... AS ENUM.
 type Enum struct {
-	ID   ID
-	Name Name
-	Type *value.Type
+	ID      ID
+	ArrayID ID // the OID of an array of it
+	Name    Name
+	Type    *value.Type
 }

@@ -1,0 +1,79 @@
+// Package pgtest gives tests a real, throw-away PostgreSQL to compare Freshet with.
+//
+// One server is started for each test binary, on first use. A package that uses it must run its tests
+// through [Main], which stops it.
+package pgtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// requireVariable names the environment variable that turns a missing PostgreSQL into a failure.
+const requireVariable = "FRESHET_REQUIRE_POSTGRES"
+
+var shared struct {
+	sync.Mutex
+	inMain    bool
+	server    *server
+	err       error
+	databases int
+	skipped   []string
+}
+
+// Main runs the tests, stops the server, reports the tests that were skipped for want of one, and exits.
+func Main(m *testing.M) {
+	shared.inMain = true
+	code := m.Run()
+	if shared.server != nil {
+		shared.server.stop()
+	}
+	if len(shared.skipped) > 0 {
+		fmt.Printf("skipped %s: %v\n", strings.Join(shared.skipped, ", "), shared.err)
+	}
+	os.Exit(code)
+}
+
+// URL returns the address of a new, empty database. It skips the test if PostgreSQL is not installed, or
+// fails it if FRESHET_REQUIRE_POSTGRES is set.
+func URL(t testing.TB) string {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if !shared.inMain {
+		t.Fatal("pgtest: TestMain must call pgtest.Main")
+	}
+	if shared.server == nil && shared.err == nil {
+		shared.server, shared.err = start()
+	}
+	if errors.Is(shared.err, errNotInstalled) && os.Getenv(requireVariable) == "" {
+		shared.skipped = append(shared.skipped, t.Name())
+		t.Skip(shared.err)
+	} else if shared.err != nil {
+		t.Fatal(shared.err)
+	}
+	shared.databases++
+	name := fmt.Sprint("test", shared.databases)
+	if err := shared.server.exec("CREATE DATABASE " + name); err != nil {
+		t.Fatal(err)
+	}
+	return shared.server.url(name)
+}
+
+// Connect returns a connection to a new, empty database, which is closed when the test ends.
+func Connect(t testing.TB) *pgconn.PgConn {
+	t.Helper()
+	conn, err := pgconn.Connect(t.Context(), URL(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { conn.Close(context.Background()) })
+	return conn
+}

@@ -10,6 +10,7 @@ import (
 // The functions of a type are never called with NULL.
 type Type struct {
 	OID      uint32
+	ArrayOID uint32 // of the type of arrays of this one; 0 if there is none
 	Name     string // as pg_type has it: "int4"
 	SQLName  string // as messages have it: "integer"
 	Size     int16  // pg_type.typlen
@@ -70,7 +71,8 @@ type Label struct {
 }
 
 // Is reports whether two types are the same but for their modifiers.
-func (t *Type) Is(other *Type) bool { return t.OID == other.OID }
+// Records must agree in the types of their fields.
+func (t *Type) Is(other *Type) bool { return t == other || t.OID == other.OID && t.sameFields(other) }
 
 // WithModifier returns t with another typmod.
 func (t *Type) WithModifier(modifier int32) *Type {
@@ -79,6 +81,9 @@ func (t *Type) WithModifier(modifier int32) *Type {
 	}
 	c := *t
 	c.Modifier = modifier
+	if t.Elem != nil {
+		c.Elem = t.Elem.WithModifier(modifier)
+	}
 	return &c
 }
 

@@ -17,6 +17,9 @@ type Value struct {
 	n    int64     // the word, or the number of bytes
 }
 
+// MaxSize is the most bytes that one value may take.
+const MaxSize = 256 << 20
+
 var wordMark, emptyMark byte
 
 // Null is SQL's NULL.

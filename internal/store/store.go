@@ -7,6 +7,12 @@ import "iter"
 // A Span is the keys from Start up to but not including End. An empty End means no end.
 type Span struct{ Start, End string }
 
+// Contains reports whether key is in s.
+func (s Span) Contains(key string) bool { return s.Start <= key && (s.End == "" || key < s.End) }
+
+// IsEmpty reports whether no key is in s.
+func (s Span) IsEmpty() bool { return s.End != "" && s.End <= s.Start }
+
 // A Reader reads one state of a store.
 type Reader interface {
 	// Get returns a value that the caller may keep. It does not keep key.

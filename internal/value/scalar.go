@@ -8,9 +8,6 @@ import (
 	"github.com/freshetdb/freshet/internal/sqlerr"
 )
 
-// MaxSize is the most bytes that one value may have.
-const MaxSize = 256 << 20
-
 // CheckSize refuses a value of more than MaxSize bytes.
 func CheckSize(size int) error {
 	if size > MaxSize {

@@ -23,8 +23,12 @@ import (
 // that a builder can enforce MaxDepth without looking inside its parts.
 type Binary string
 
-// NullBinary is JSON's null.
-const NullBinary Binary = "\x00"
+// The documents null, [] and {}.
+const (
+	NullBinary  Binary = "\x00"
+	EmptyArray  Binary = "\x14\x00\x01"
+	EmptyObject Binary = "\x15\x00\x01"
+)
 
 const kindBits = 3
 

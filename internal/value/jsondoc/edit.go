@@ -98,6 +98,16 @@ func (b Binary) rebuild(replace func(key string, child Binary) (Binary, error)) 
 	return c.build(b.Kind())
 }
 
+// with adds a member to an object, or replaces it.
+func (b Binary) with(key string, value Binary) (Binary, error) {
+	var object ObjectBuilder
+	for name, member := range b.Members() {
+		object.Add(name, member)
+	}
+	object.Add(key, value)
+	return object.Build()
+}
+
 // splice removes count elements of an array from position at, and puts inserted there unless it is "".
 func (b Binary) splice(at, count int, inserted Binary) (Binary, error) {
 	var array ArrayBuilder
@@ -167,12 +177,7 @@ func (e Edit) at(doc Binary, level int) (Binary, error) {
 func (e Edit) inObject(doc Binary, level int) (Binary, error) {
 	step := e.Path[level]
 	if _, found := doc.Field(step); !found && e.isLast(level) && e.Action >= Set {
-		var object ObjectBuilder
-		for key, member := range doc.Members() {
-			object.Add(key, member)
-		}
-		object.Add(step, e.Value)
-		return object.Build()
+		return doc.with(step, e.Value)
 	}
 	return doc.rebuild(func(key string, child Binary) (Binary, error) {
 		switch {
@@ -190,8 +195,7 @@ func (e Edit) inObject(doc Binary, level int) (Binary, error) {
 func (e Edit) inArray(doc Binary, level int) (Binary, error) {
 	i, ok := parseIndex(e.Path[level])
 	if !ok {
-		return "", sqlerr.New(sqlerr.InvalidTextRepresentation,
-			`path element at position %d is not an integer: "%s"`, level+1, e.Path[level])
+		return "", e.notAnIndex(level)
 	}
 	child, found := Index(doc, i)
 	if i < 0 {
@@ -214,4 +218,9 @@ func (e Edit) inArray(doc Binary, level int) (Binary, error) {
 		return doc.splice(i+1, 0, e.Value)
 	}
 	return doc.splice(i, 1, e.Value)
+}
+
+func (e Edit) notAnIndex(level int) error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation,
+		`path element at position %d is not an integer: "%s"`, level+1, e.Path[level])
 }

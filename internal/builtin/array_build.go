@@ -43,8 +43,10 @@ func (b *arrayBuilder) repeat(v value.Value, n int) {
 	}
 }
 
+func (b *arrayBuilder) elements() value.Packed { return value.Packed(value.Borrow(b.packed)) }
+
 func (b *arrayBuilder) shaped(dims ...value.Dimension) (value.Value, error) {
-	return value.Array{Dims: dims, Elements: value.Packed(value.Borrow(b.packed))}.Value()
+	return value.Array{Dims: dims, Elements: b.elements()}.Value()
 }
 
 // list returns an array of one dimension that starts at 1.

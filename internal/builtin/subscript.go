@@ -201,6 +201,6 @@ func extendTo(a value.Array, subscript int) (value.Array, error) {
 	b.repeat(value.Null, old.Lower-lower)
 	b.packed = append(b.packed, a.Elements...)
 	b.repeat(value.Null, upper-old.Upper())
-	a.Elements = value.Packed(value.Borrow(b.packed))
+	a.Elements = b.elements()
 	return a, nil
 }

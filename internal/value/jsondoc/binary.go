@@ -128,6 +128,9 @@ func (b Binary) Field(key string) (Binary, bool) {
 	return "", false
 }
 
+// Trimmed returns b, which has no white space to lose.
+func (b Binary) Trimmed() Binary { return b }
+
 // Plain returns a string without quotes or escapes, and anything else as JSON.
 func (b Binary) Plain() string {
 	if b.Kind() == String || b.Kind() == Number {

@@ -40,6 +40,8 @@ type Document[D any] interface {
 	Field(key string) (D, bool)
 	// Plain returns a string without its quotes and escapes, and anything else as JSON.
 	Plain() string
+	// Trimmed returns the document without the white space around it.
+	Trimmed() D
 }
 
 // Index returns an element of an array. Negative positions count from the end.

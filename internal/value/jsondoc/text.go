@@ -117,11 +117,14 @@ func (t Text) Field(key string) (Text, bool) {
 	return found, found != ""
 }
 
+// Trimmed returns t without the white space around it.
+func (t Text) Trimmed() Text { return Text(strings.Trim(string(t), " \t\n\r")) }
+
 // Plain returns a string without its quotes and escapes, and anything else as written.
 func (t Text) Plain() string {
 	p := parser{rest: string(t), unescape: true}
 	if !p.take('"') {
-		return strings.TrimRight(p.rest, " \t\n\r")
+		return string(t.Trimmed())
 	}
 	s, _ := p.string() // see CheckEscapes
 	return s

@@ -1,0 +1,100 @@
+package builtin
+
+import (
+	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/value"
+	"github.com/freshetdb/freshet/internal/value/jsondoc"
+)
+
+func init() {
+	jsonb, texts := value.JSONB, value.ArrayOf(value.Text)
+	declareJSONBTest("@>", "jsonb_contains", jsonb, func(a, b value.Value) bool { return jsonbOf(a).Contains(jsonbOf(b)) })
+	declareJSONBTest("<@", "jsonb_contained", jsonb, func(a, b value.Value) bool { return jsonbOf(b).Contains(jsonbOf(a)) })
+	declareJSONBTest("?", "jsonb_exists", value.Text, func(a, key value.Value) bool { return jsonbOf(a).Has(key.Str()) })
+	declareJSONBTest("?|", "jsonb_exists_any", texts, func(a, keys value.Value) bool { return anyKeyIs(a, keys, true) })
+	declareJSONBTest("?&", "jsonb_exists_all", texts, func(a, keys value.Value) bool { return !anyKeyIs(a, keys, false) })
+
+	operator("||", jsonb, jsonb, jsonb).binary(concatenateJSONB)
+	function("jsonb_concat", jsonb, jsonb, jsonb).binary(concatenateJSONB)
+	operator("-", jsonb, jsonb, value.Text).binary(func(_ *expr.Env, doc, key value.Value) (value.Value, error) {
+		return jsonbResult(jsonbOf(doc).Without(key.Str()))
+	})
+	operator("-", jsonb, jsonb, value.Int4).binary(func(_ *expr.Env, doc, i value.Value) (value.Value, error) {
+		return jsonbResult(jsonbOf(doc).WithoutIndex(int(i.Int())))
+	})
+	operator("-", jsonb, jsonb, texts).binary(deleteJSONBKeys)
+	operator("#-", jsonb, jsonb, texts).binary(func(_ *expr.Env, doc, path value.Value) (value.Value, error) {
+		return editJSONB(doc, path, jsondoc.Edit{Action: jsondoc.Delete})
+	})
+	function("jsonb_set", jsonb, jsonb, texts, jsonb, value.Bool).defaults(expr.NewBool(true)).
+		nary(editByFlag(jsondoc.Replace, jsondoc.Set))
+	function("jsonb_insert", jsonb, jsonb, texts, jsonb, value.Bool).defaults(expr.NewBool(false)).
+		nary(editByFlag(jsondoc.InsertBefore, jsondoc.InsertAfter))
+	function("jsonb_strip_nulls", jsonb, jsonb).infallible().unary(func(_ *expr.Env, v value.Value) (value.Value, error) {
+		return jsonbResult(jsonbOf(v).StripNulls())
+	})
+	function("jsonb_pretty", value.Text, jsonb).unary(func(_ *expr.Env, v value.Value) (value.Value, error) {
+		text, err := jsonbOf(v).Pretty()
+		return value.String(text), err
+	})
+}
+
+// declareJSONBTest declares an operator, and the function that drivers with ? for a placeholder use instead.
+func declareJSONBTest(symbol, name string, right *value.Type, test func(a, b value.Value) bool) {
+	f := func(_ *expr.Env, a, b value.Value) (value.Value, error) { return value.Boolean(test(a, b)), nil }
+	operator(symbol, value.Bool, value.JSONB, right).infallible().binary(f)
+	function(name, value.Bool, value.JSONB, right).infallible().binary(f)
+}
+
+// anyKeyIs reports whether, for some key that is not NULL, the document's having it is as wanted.
+func anyKeyIs(doc, keys value.Value, wanted bool) bool {
+	for key := range value.ArrayElements(keys).All() {
+		if !key.IsNull() && jsonbOf(doc).Has(key.Str()) == wanted {
+			return true
+		}
+	}
+	return false
+}
+
+func concatenateJSONB(_ *expr.Env, a, b value.Value) (value.Value, error) {
+	return jsonbResult(jsondoc.Concat(jsonbOf(a), jsonbOf(b)))
+}
+
+func deleteJSONBKeys(_ *expr.Env, doc, array value.Value) (value.Value, error) {
+	a := value.OpenArray(array)
+	if len(a.Dims) > 1 {
+		return value.Null, errSubscriptCount
+	}
+	var keys []string
+	for key := range a.Elements.All() {
+		if !key.IsNull() {
+			keys = append(keys, key.Str())
+		}
+	}
+	return jsonbResult(jsonbOf(doc).Without(keys...))
+}
+
+// editByFlag implements a function of a document, a path, a value and a flag that picks the action.
+func editByFlag(ifFalse, ifTrue jsondoc.Action) naryFunc {
+	return func(_ *expr.Env, args value.Row) (value.Value, error) {
+		edit := jsondoc.Edit{Action: ifFalse, Value: jsonbOf(args[2])}
+		if args[3].Bool() {
+			edit.Action = ifTrue
+		}
+		return editJSONB(args[0], args[1], edit)
+	}
+}
+
+func editJSONB(doc, path value.Value, edit jsondoc.Edit) (value.Value, error) {
+	a := value.OpenArray(path)
+	if len(a.Dims) > 1 {
+		return value.Null, errSubscriptCount
+	}
+	for step := range a.Elements.All() {
+		if edit.Truncated = step.IsNull(); edit.Truncated {
+			break
+		}
+		edit.Path = append(edit.Path, step.Str())
+	}
+	return jsonbResult(edit.Apply(jsonbOf(doc)))
+}

@@ -62,6 +62,23 @@ type View struct {
 	Columns      []string
 	Materialized bool // kept whole and current
 	Uses         []ID // the objects that SQL names
+	// Sources says what the tables and views in SQL are, whatever has been renamed, added or dropped since.
+	Sources []Source
+}
+
+// A Source is a table or view as the SQL of a view knows it.
+type Source struct {
+	Written  Name // its Schema is empty if SQL has none
+	ID       ID
+	Columns  []SourceColumn // those it had when the view was made
+	WholeRow bool           // whether SQL uses its rows as values
+}
+
+// A SourceColumn is one column of a Source.
+type SourceColumn struct {
+	Written string
+	Current string // empty once it is dropped, which a Used column never is
+	Used    bool
 }
 
 // A Sequence is a counter that no rollback takes back. Its current value is not part of the catalog.
@@ -81,4 +98,10 @@ type Enum struct {
 	ArrayID ID // the OID of an array of it
 	Name    Name
 	Type    *value.Type
+}
+
+// NewEnum returns an enum whose labels are given in their order.
+func NewEnum(id, arrayID ID, name Name, labels []value.Label) *Enum {
+	t := value.NewEnum(uint32(id), uint32(arrayID), name.Object, labels)
+	return &Enum{ID: id, ArrayID: arrayID, Name: name, Type: t}
 }

@@ -45,7 +45,9 @@ func (v Value) Interval() datetime.Interval {
 }
 
 // DurationOf returns an interval of d, without its nanoseconds.
-func DurationOf(d time.Duration) Value { return IntervalOf(datetime.Interval{Micros: d.Microseconds()}) }
+func DurationOf(d time.Duration) Value {
+	return IntervalOf(datetime.Interval{Micros: d.Microseconds()})
+}
 
 // Duration returns an interval's length, with months of 30 days and days of 24 hours, unless that is too long for Go.
 func (v Value) Duration() (d time.Duration, fits bool) { return v.Interval().Duration() }

@@ -60,7 +60,9 @@ var units = func() map[string]unit {
 	return byName
 }()
 
-func unitNamed(name string) unit { return units[strings.ToLower(name[:min(len(name), unitNameLength)])] }
+func unitNamed(name string) unit {
+	return units[strings.ToLower(name[:min(len(name), unitNameLength)])]
+}
 
 // The length of each unit, in the one part of an interval that holds it.
 var (

@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
@@ -80,14 +82,20 @@ func (j jsonReader[D]) declare() {
 }
 
 func (j jsonReader[D]) declareParts(out jsonOutput[D]) {
-	find := func(o *overload, locate func(doc D, by value.Row) D) *overload {
+	find := func(o *overload, locate func(doc D, by value.Row) D) {
 		o.fn.Infallible = j.check == nil
-		return o.nary(func(_ *expr.Env, args value.Row) (value.Value, error) {
+		o.nary(func(_ *expr.Env, args value.Row) (value.Value, error) {
+			by := args[1:]
+			if o.args[1].Elem != nil {
+				if by = value.ArrayElements(by[0]).Unpack(nil); slices.ContainsFunc(by, value.Value.IsNull) {
+					return value.Null, nil
+				}
+			}
 			doc, err := j.open(args[0])
 			if err != nil {
 				return value.Null, err
 			}
-			return out.convert(locate(doc, args[1:])), nil
+			return out.convert(locate(doc, by)), nil
 		})
 	}
 	find(operator("-"+out.arrow, out.t, j.t, value.Text), func(doc D, by value.Row) D {
@@ -95,9 +103,7 @@ func (j jsonReader[D]) declareParts(out jsonOutput[D]) {
 		return doc
 	})
 	find(operator("-"+out.arrow, out.t, j.t, value.Int4), j.element)
-	find(operator("#"+out.arrow, out.t, j.t, value.ArrayOf(value.Text)), func(doc D, by value.Row) D {
-		return j.follow(doc, value.ArrayElements(by[0]).Unpack(nil))
-	})
+	find(operator("#"+out.arrow, out.t, j.t, value.ArrayOf(value.Text)), j.follow)
 	find(function(j.t.Name+"_extract_path"+out.suffix, out.t, j.t, value.Text).variadic(), j.follow)
 
 	column := value.Field{Name: "value", Type: out.t}
@@ -132,7 +138,7 @@ func (j jsonReader[D]) element(doc D, by value.Row) D {
 func (jsonReader[D]) follow(doc D, path value.Row) D {
 	for _, step := range path {
 		var found bool
-		if doc, found = jsondoc.Step(doc, step.Str()); !found || step.IsNull() {
+		if doc, found = jsondoc.Step(doc, step.Str()); !found {
 			return ""
 		}
 	}

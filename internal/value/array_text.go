@@ -203,8 +203,8 @@ func (p *arrayParser) level(depth int) error {
 			return err
 		}
 	}
-	if count == 0 && p.rank == 0 {
-		p.rank = depth
+	if count == 0 && depth == 1 {
+		p.rank = 1
 	}
 	if known := p.lengths[depth-1]; depth > p.rank || known != 0 && known != count+1 {
 		return p.malformed(raggedArray)

@@ -117,8 +117,13 @@ func (t Text) Field(key string) (Text, bool) {
 	return found, found != ""
 }
 
-// Trimmed returns t without the white space around it.
-func (t Text) Trimmed() Text { return Text(strings.Trim(string(t), " \t\n\r")) }
+// Trimmed returns t without the white space around it. As in PostgreSQL, a scalar keeps what precedes it.
+func (t Text) Trimmed() Text {
+	if !t.Kind().IsScalar() {
+		t = Text(skipSpace(string(t)))
+	}
+	return Text(strings.TrimRight(string(t), " \t\n\r"))
+}
 
 // Plain returns a string without its quotes and escapes, and anything else as written.
 func (t Text) Plain() string {
@@ -158,6 +163,6 @@ func (t Text) AppendStripped(dst []byte) []byte {
 		}
 		return append(dst, '}')
 	default:
-		return append(dst, t.Plain()...)
+		return append(dst, skipSpace(t.Plain())...)
 	}
 }

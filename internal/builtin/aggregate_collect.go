@@ -42,8 +42,11 @@ func (c *collector) Add(args value.Row, weight int64) {
 }
 
 func (c *collector) Result(env *expr.Env) (value.Value, error) {
-	if err := value.CheckSize(len(c.items.packed)); err != nil || c.items.length == 0 {
-		return value.Null, err
+	switch {
+	case c.items.length == 0:
+		return value.Null, nil
+	case c.items.full():
+		return value.Null, value.ErrArrayTooLarge
 	}
 	return c.finish(env, c.call, &c.items)
 }

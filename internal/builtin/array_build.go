@@ -23,13 +23,13 @@ func init() {
 	})
 }
 
-// An arrayBuilder gathers elements. Once they pass the limit on a value's size it keeps no more.
+// An arrayBuilder gathers elements. Once they pass the limits of an array it keeps no more.
 type arrayBuilder struct {
 	packed []byte
 	length int
 }
 
-func (b *arrayBuilder) full() bool { return len(b.packed) > value.MaxSize }
+func (b *arrayBuilder) full() bool { return len(b.packed) > value.MaxSize || b.length > value.MaxElements }
 
 func (b *arrayBuilder) add(v value.Value) {
 	if !b.full() {

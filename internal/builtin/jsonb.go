@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
 	"github.com/freshetdb/freshet/internal/value/jsondoc"
 )
@@ -30,6 +31,8 @@ func init() {
 		nary(editByFlag(jsondoc.Replace, jsondoc.Set))
 	function("jsonb_insert", jsonb, jsonb, texts, jsonb, value.Bool).defaults(expr.NewBool(false)).
 		nary(editByFlag(jsondoc.InsertBefore, jsondoc.InsertAfter))
+	function("jsonb_set_lax", jsonb, jsonb, texts, jsonb, value.Bool, value.Text).takesNulls().
+		defaults(expr.NewBool(true), expr.NewConst(value.Text, value.String("use_json_null"))).nary(setJSONBLax)
 	function("jsonb_strip_nulls", jsonb, jsonb).infallible().unary(func(_ *expr.Env, v value.Value) (value.Value, error) {
 		return jsonbResult(jsonbOf(v).StripNulls())
 	})
@@ -83,6 +86,28 @@ func editByFlag(ifFalse, ifTrue jsondoc.Action) naryFunc {
 		}
 		return editJSONB(args[0], args[1], edit)
 	}
+}
+
+// setJSONBLax is jsonb_set with a last argument that says what a NULL value means.
+func setJSONBLax(env *expr.Env, args value.Row) (value.Value, error) {
+	doc, path, v, create, treatment := args[0], args[1], args[2], args[3], args[4]
+	switch {
+	case doc.IsNull() || path.IsNull() || create.IsNull():
+		return value.Null, nil
+	case !v.IsNull() && !treatment.IsNull():
+	case treatment.Str() == "use_json_null":
+		v = jsonPart(jsondoc.NullBinary)
+	case treatment.Str() == "delete_key":
+		return editJSONB(doc, path, jsondoc.Edit{Action: jsondoc.Delete})
+	case treatment.Str() == "return_target":
+		return doc, nil
+	case treatment.Str() == "raise_exception":
+		return value.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "JSON value must not be null")
+	default:
+		return value.Null, sqlerr.New(sqlerr.InvalidParameterValue,
+			`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
+	}
+	return editByFlag(jsondoc.Replace, jsondoc.Set)(env, value.Row{doc, path, v, create})
 }
 
 func editJSONB(doc, path value.Value, edit jsondoc.Edit) (value.Value, error) {

@@ -47,6 +47,9 @@ func (r *Resolver) Operator(name string, left, right *expr.Expr) (*expr.Expr, er
 }
 
 func operatorError(name string, given []*value.Type, ambiguous bool) error {
+	if err := unsupportedJSONCall(name, given); err != nil {
+		return err
+	}
 	call := strings.Join(slices.Insert(typeNames(given), len(given)-1, name), " ")
 	if ambiguous {
 		return sqlerr.New(sqlerr.AmbiguousFunction, "operator is not unique: %s", call).
@@ -109,6 +112,9 @@ func (r *Resolver) resolveNamed(kind Kind, name string, args []*expr.Expr) (*ove
 }
 
 func functionError(name string, given []*value.Type, ambiguous bool) error {
+	if err := unsupportedJSONCall(name, given); err != nil {
+		return err
+	}
 	call := name + "(" + strings.Join(typeNames(given), ", ") + ")"
 	if ambiguous {
 		return sqlerr.New(sqlerr.AmbiguousFunction, "function %s is not unique", call).

@@ -7,8 +7,12 @@ import (
 	"github.com/freshetdb/freshet/internal/sqlerr"
 )
 
-// MaxDimensions is the most dimensions that an array can have.
-const MaxDimensions = 6
+const (
+	// MaxDimensions is the most dimensions that an array can have.
+	MaxDimensions = 6
+	// MaxElements is the most elements, chosen so that they also fit in MaxSize as a Row.
+	MaxElements = MaxSize / 16
+)
 
 // A Dimension is the range of one subscript of an array.
 type Dimension struct{ Lower, Length int }
@@ -83,8 +87,6 @@ func (a Array) pack() Value {
 	return String(Borrow(append(buf, a.Elements...)))
 }
 
-const maxArrayLength = 1<<27 - 1
-
 // ErrArrayTooLarge refuses an array of too many elements or bytes.
 var ErrArrayTooLarge error = sqlerr.New(sqlerr.ProgramLimitExceeded, "array size exceeds the maximum allowed")
 
@@ -95,7 +97,7 @@ func CheckDimensions(dims []Dimension) error {
 	}
 	count := 1
 	for _, d := range dims {
-		if d.Length < 0 || d.Length > maxArrayLength || count*d.Length > maxArrayLength {
+		if d.Length < 0 || d.Length > MaxElements || count*d.Length > MaxElements {
 			return ErrArrayTooLarge
 		}
 		if d.Lower+d.Length > math.MaxInt32 {

@@ -54,16 +54,19 @@ func appendQuotedItem(dst []byte, text string, quoteEscape byte) []byte {
 }
 
 // appendNested writes the elements within a pair of brackets for each dimension. The separator goes between
-// the items of the outermost.
+// the items of the outermost. Text can be far longer than what is stored, so past MaxSize it stops, unclosed.
 func (a Array) appendNested(dst []byte, brackets, separator string, item func([]byte, Value) []byte) []byte {
 	if len(a.Dims) == 0 {
 		return append(dst, brackets...)
 	}
-	rest := a.Elements
+	rest, limit := a.Elements, len(dst)+MaxSize
 	var level func(dims []Dimension, separator string)
 	level = func(dims []Dimension, separator string) {
 		dst = append(dst, brackets[0])
 		for i := range dims[0].Length {
+			if len(dst) > limit {
+				return
+			}
 			if i > 0 {
 				dst = append(dst, separator...)
 			}

@@ -27,7 +27,7 @@ type Type struct {
 	Exact bool
 
 	// ParseText and ParseBinary read PostgreSQL's forms, and ignore Modifier. The value may share the
-	// memory of text, but not of data.
+	// memory of text, but not of data. A text form longer than MaxSize may be incomplete, and must be refused.
 	ParseText    func(text string, zone *time.Location) (Value, error)
 	ParseBinary  func(data []byte) (Value, error)
 	AppendText   func(dst []byte, v Value, zone *time.Location) []byte

@@ -96,7 +96,11 @@ func (r *Resolver) typeLiteral(e *expr.Expr, to *value.Type) (*expr.Expr, error)
 	} else if err != nil {
 		return nil, err
 	}
-	return expr.NewConst(to, v), nil
+	typed := expr.NewConst(to, v)
+	if r.ReadLiteral != nil {
+		r.ReadLiteral(e, typed)
+	}
+	return typed, nil
 }
 
 // castThroughText casts to or from a string type by way of the text form.

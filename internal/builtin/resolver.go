@@ -13,9 +13,10 @@ import (
 // A Resolver picks overloads and inserts casts as PostgreSQL does. An untyped literal is an expr.Const of type
 // value.Unknown (its text, or NULL); an untyped parameter is an expr.Param of type value.Unknown.
 type Resolver struct {
-	Zone       *time.Location                       // for reading literals
-	InferParam func(index int, t *value.Type) error // told when an untyped parameter gets its type
-	Position   func(*expr.Expr) int                 // optional: where a literal stands, for errors
+	Zone        *time.Location                       // for reading literals
+	InferParam  func(index int, t *value.Type) error // told when an untyped parameter gets its type
+	Position    func(*expr.Expr) int                 // optional: where a literal stands, for errors
+	ReadLiteral func(literal, typed *expr.Expr)      // optional: told when an untyped literal gets its type
 }
 
 const (

@@ -95,12 +95,14 @@ type Bound struct {
 type SchemaChange struct {
 	Tag     string // the command tag, such as "CREATE TABLE"
 	Catalog *catalog.Catalog
+	// CountRows says that the tag ends with the number of rows loaded, as that of CREATE TABLE AS does.
+	CountRows bool
 	// Loads fill tables of the new catalog from queries over the old one.
 	Loads []*Insert
 	// Verify lists tables whose stored rows must be checked against their NOT NULL, CHECK and foreign key
 	// constraints.
 	Verify []catalog.ID
-	// Restart gives sequences their next value.
+	// Restart gives sequences, every new one among them, their next value. It comes before Loads.
 	Restart map[catalog.ID]int64
 	Notices []Notice
 }

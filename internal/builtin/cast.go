@@ -55,7 +55,7 @@ func (r *Resolver) Cast(e *expr.Expr, to *value.Type, c CastContext) (_ *expr.Ex
 		return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", plainName(e.Type), plainName(to))
 	}
 	if !e.Type.Is(to) && (e.Type.Is(value.Unknown) || findCastRule(e.Type, to, c) == nil) {
-		if e, err = r.changeType(e, to.WithModifier(-1)); err != nil {
+		if e, err = r.changeType(e, to); err != nil {
 			return nil, err
 		}
 	}
@@ -65,10 +65,12 @@ func (r *Resolver) Cast(e *expr.Expr, to *value.Type, c CastContext) (_ *expr.Ex
 	return applyModifier(e, to, c), nil
 }
 
-func (r *Resolver) changeType(e *expr.Expr, to *value.Type) (*expr.Expr, error) {
+// changeType casts e to the target type without its modifier.
+func (r *Resolver) changeType(e *expr.Expr, target *value.Type) (*expr.Expr, error) {
+	to := target.WithModifier(-1)
 	switch untyped := e.Type.Is(value.Unknown); {
 	case untyped && e.Op == expr.Const:
-		return r.typeLiteral(e, to)
+		return r.typeLiteral(e, to, literalParser(target))
 	case untyped && e.Op == expr.Param:
 		if r.InferParam == nil {
 			return e.As(to), nil
@@ -86,11 +88,13 @@ func (r *Resolver) changeType(e *expr.Expr, to *value.Type) (*expr.Expr, error) 
 	return o.call(r, args)
 }
 
-func (r *Resolver) typeLiteral(e *expr.Expr, to *value.Type) (*expr.Expr, error) {
+type textParser = func(text string, zone *time.Location) (value.Value, error)
+
+func (r *Resolver) typeLiteral(e *expr.Expr, to *value.Type, parse textParser) (*expr.Expr, error) {
 	if e.Value.IsNull() {
 		return e.As(to), nil
 	}
-	v, err := to.ParseText(e.Value.Str(), cmp.Or(r.Zone, time.UTC))
+	v, err := parse(e.Value.Str(), cmp.Or(r.Zone, time.UTC))
 	if err != nil && r.Position != nil {
 		return nil, sqlerr.From(err).At(r.Position(e))
 	} else if err != nil {

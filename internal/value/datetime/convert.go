@@ -57,34 +57,17 @@ func (t Timestamp) Time(zone *time.Location) Time {
 
 // Timestamp returns the start of d.
 func (d Date) Timestamp(zone *time.Location) (Timestamp, error) {
-	t := d.Saturated(zone)
-	if _, err := t.Checked(); err != nil {
+	switch d {
+	case DateInfinity:
+		return Infinity, nil
+	case DateNegativeInfinity:
+		return NegativeInfinity, nil
+	}
+	t, err := instantAt(zone, int64(d), 0)
+	if err != nil || d >= endDay {
 		return 0, overflow("date out of range for timestamp")
 	}
 	return t, nil
-}
-
-// Saturated returns the start of d, for comparisons only: beyond the range of timestamps it is not a valid one, but
-// orders rightly against all that are.
-func (d Date) Saturated(zone *time.Location) Timestamp {
-	switch {
-	case d == DateInfinity:
-		return Infinity
-	case d == DateNegativeInfinity:
-		return NegativeInfinity
-	case d > endDay:
-		return Infinity - 1
-	}
-	return Timestamp(int64(d) * Day).Saturated(zone)
-}
-
-// Saturated is like ToInstant, for comparisons only: the result may be just outside the range of timestamps.
-func (t Timestamp) Saturated(zone *time.Location) Timestamp {
-	if !t.IsFinite() {
-		return t
-	}
-	day, micros := t.split()
-	return t - Timestamp(wallOffset(zone, day, micros)*Second)
 }
 
 // Round rounds seconds to some decimal digits.

@@ -28,29 +28,19 @@ const (
 	secondField Fields = 1 << 12
 )
 
-var qualifiers = map[Fields]struct {
-	name     string
-	smallest unit
-}{
-	AllFields: {"", second}, yearField: {"year", year}, monthField: {"month", month}, dayField: {"day", day},
-	hourField: {"hour", hour}, minuteField: {"minute", minute}, secondField: {"second", second},
-
-	yearField | monthField:                           {"year to month", month},
-	dayField | hourField:                             {"day to hour", hour},
-	dayField | hourField | minuteField:               {"day to minute", minute},
-	dayField | hourField | minuteField | secondField: {"day to second", second},
-	hourField | minuteField:                          {"hour to minute", minute},
-	hourField | minuteField | secondField:            {"hour to second", second},
-	minuteField | secondField:                        {"minute to second", second},
+// smallestUnits has every qualifier that SQL can spell.
+var smallestUnits = map[Fields]unit{
+	AllFields: second, yearField: year, monthField: month, yearField | monthField: month, dayField: day,
+	hourField: hour, dayField | hourField: hour,
+	minuteField: minute, hourField | minuteField: minute, dayField | hourField | minuteField: minute,
+	secondField: second, minuteField | secondField: second, hourField | minuteField | secondField: second,
+	dayField | hourField | minuteField | secondField: second,
 }
 
 // IsValid reports whether SQL can spell f.
 func (f Fields) IsValid() bool { return f.smallest() != noUnit }
 
-// String returns f in SQL, which is empty for AllFields.
-func (f Fields) String() string { return qualifiers[f].name }
-
-func (f Fields) smallest() unit { return qualifiers[f].smallest }
+func (f Fields) smallest() unit { return smallestUnits[f] }
 
 // Restrict drops what is finer than a qualifier, and rounds seconds to some decimal digits.
 func (i Interval) Restrict(qualifier Fields, digits int) (Interval, error) {

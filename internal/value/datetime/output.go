@@ -20,30 +20,14 @@ func (t Time) Append(dst []byte) []byte { return clockOf(int64(t)).append(dst) }
 
 // Append appends t in ISO style: as an instant with the zone's offset, or without one if zone is nil.
 func (t Timestamp) Append(dst []byte, zone *time.Location) []byte {
-	return t.appendStyled(dst, zone, ' ', appendOffset)
-}
-
-// AppendJSON is like Append, in the form that JSON values have: with a T, and minutes in every offset.
-func (t Timestamp) AppendJSON(dst []byte, zone *time.Location) []byte {
-	return t.appendStyled(dst, zone, 'T', func(dst []byte, east int64) []byte {
-		if dst = appendOffset(dst, east); east%3600 == 0 {
-			return append(dst, ":00"...)
-		}
-		return dst
-	})
-}
-
-func (t Timestamp) appendStyled(
-	dst []byte, zone *time.Location, separator byte, offset func([]byte, int64) []byte,
-) []byte {
 	if !t.IsFinite() {
 		return appendInfinity(dst, t < 0)
 	}
 	day, micros, east := t.wall(zone)
 	c := civilOf(day)
-	dst = clockOf(micros).append(append(c.append(dst), separator))
+	dst = clockOf(micros).append(append(c.append(dst), ' '))
 	if zone != nil {
-		dst = offset(dst, east)
+		dst = appendOffset(dst, east)
 	}
 	return c.appendEra(dst)
 }

@@ -1,0 +1,193 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/rel"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// groupBy binds GROUP BY, adding to the outputs any key that is not among them.
+func (sel *selection) groupBy(nodes []*ast.Node) {
+	b := sel.b
+	for _, n := range nodes {
+		if row := n.GetRowExpr(); row.GetRowFormat() == ast.CoercionForm_COERCE_IMPLICIT_CAST {
+			sel.groupBy(row.Args)
+			continue
+		} else if set := n.GetGroupingSet(); set.GetKind() == ast.GroupingSetKind_GROUPING_SET_EMPTY {
+			continue
+		} else if set != nil {
+			b.unsupported(set.Location, "GROUPING SETS, ROLLUP or CUBE")
+		}
+		key := sel.outputs[sel.findOutput(n, inGroupBy)].e
+		for _, ref := range b.refs[sel.firstOutputRef:] {
+			if ref.scope == sel.scope && (ref.kind == toAggregate || ref.kind == toWindow) && b.holds(key, ref.e) {
+				b.refuseCall(ref, inGroupBy)
+			}
+		}
+		b.requireOrder(key.Type, "equality", n)
+		if !slices.ContainsFunc(sel.groupKeys, key.Equal) {
+			sel.groupKeys = append(sel.groupKeys, key)
+		}
+	}
+}
+
+func (b *binder) refuseCall(ref reference, c clause) {
+	if ref.kind == toAggregate {
+		b.fail(ref.at, sqlerr.GroupingError, "aggregate functions are not allowed in %s", c)
+	}
+	b.fail(ref.at, sqlerr.WindowingError, "window functions are not allowed in %s", c)
+}
+
+// holds reports whether e uses a column, other than within the query of a subquery.
+func (b *binder) holds(e, column *expr.Expr) bool {
+	return e.Contains(func(x *expr.Expr) bool {
+		if x.Op == expr.Subquery {
+			test := b.space.Subqueries[x.Index].Expr
+			return test != nil && b.holds(test, column)
+		}
+		return x.Op == expr.Column && x.Index == column.Index
+	})
+}
+
+// A grouping restates expressions over the input of a Group as expressions over its output.
+type grouping struct {
+	*selection
+	node     *rel.Group
+	computed projection   // the keys that are not columns of the input
+	provided map[int]bool // columns that exist above the Group
+}
+
+// group adds the Group, and restates all that is computed above it.
+func (sel *selection) group() {
+	sel.expandSets(func(call setCall) bool {
+		return slices.ContainsFunc(sel.groupKeys, func(key *expr.Expr) bool { return sel.b.holds(key, call.result) })
+	})
+	g := grouping{selection: sel, node: &rel.Group{Scalar: sel.groupKeys == nil}, computed: sel.projection()}
+	g.provided = map[int]bool{}
+	for _, key := range sel.groupKeys {
+		g.addKey(g.computed.column(key))
+	}
+	for _, a := range sel.scope.aggregates {
+		if a.call.Func.Kind == expr.Folded && len(a.call.Order) == 0 && !a.call.Distinct {
+			a.call.Order = sortKeys(sel.order)
+		}
+		g.node.Cols, g.node.Aggregates = append(g.node.Cols, a.col), append(g.node.Aggregates, a.call)
+		g.provided[a.col.ID] = true
+	}
+	g.restateAll()
+	g.node.Input = g.computed.over(sel.root)
+	sel.root, sel.order, sel.identity = g.node, nil, ascending(g.node.Keys)
+}
+
+func (g *grouping) addKey(col rel.Col) {
+	if !g.provided[col.ID] {
+		g.provided[col.ID], g.node.Keys = true, append(g.node.Keys, col)
+	}
+}
+
+func (g *grouping) restateAll() {
+	s := g.scope
+	for _, w := range s.windows {
+		g.provided[w.col.ID] = true
+	}
+	for _, call := range s.setCalls {
+		for _, col := range call.cols {
+			g.provided[col.ID] = true
+		}
+	}
+	for i := range g.outputs {
+		g.outputs[i].e = g.restate(g.outputs[i].e)
+	}
+	for i := range s.setCalls {
+		s.setCalls[i].args = expr.MapAll(s.setCalls[i].args, g.restate)
+	}
+	for i, w := range s.windows {
+		s.windows[i].call = w.call.Map(g.restate)
+		s.windows[i].partition = expr.MapAll(w.partition, g.restate)
+		s.windows[i].order = expr.MapOrder(w.order, g.restate)
+	}
+	if g.having != nil {
+		g.having = g.restate(g.having)
+	}
+}
+
+func (g *grouping) restate(e *expr.Expr) *expr.Expr {
+	return e.Replace(func(x *expr.Expr) *expr.Expr {
+		if key := g.computedKey(x); key != nil {
+			return key
+		}
+		switch x.Op {
+		case expr.Column:
+			if !g.available(x.Index) {
+				g.b.fail(g.whereUsed(x), sqlerr.GroupingError,
+					`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, g.scope.columnName(x.Index))
+			}
+		case expr.Subquery:
+			g.restateSubquery(x.Index)
+		default:
+		}
+		return nil
+	})
+}
+
+// computedKey returns the key that holds the value of e, or nil. A context may have relabelled e's type.
+func (g *grouping) computedKey(e *expr.Expr) *expr.Expr {
+	for i, key := range g.computed.exprs {
+		if key.Op != e.Op || e.Op == expr.Const || e.Op == expr.Call && !sameType(e.Func.Result, key.Func.Result) {
+			continue
+		}
+		relabelled := *e
+		relabelled.Type = key.Type
+		if relabelled.Equal(key) {
+			return expr.NewColumn(e.Type, g.computed.cols[i].ID)
+		}
+	}
+	return nil
+}
+
+func (g *grouping) restateSubquery(index int) {
+	if q := &g.b.space.Subqueries[index]; q.Expr != nil {
+		q.Expr = g.restate(q.Expr)
+	}
+	for _, ref := range g.b.correlations[index] {
+		if !g.available(ref.e.Index) {
+			g.b.fail(ref.at, sqlerr.GroupingError, `subquery uses ungrouped column "%s" from outer query`,
+				g.scope.columnName(ref.e.Index))
+		}
+	}
+}
+
+// available reports whether a column can be used above the Group. If the keys include the primary key of its
+// table, it is made a key too, which splits no group.
+func (g *grouping) available(id int) bool {
+	origin := g.b.origins[id]
+	if g.provided[id] || origin.scope != g.scope {
+		return true
+	}
+	for _, it := range g.scope.entered {
+		if it.table != nil && it.cols[0].ID <= id && id <= it.cols[len(it.cols)-1].ID &&
+			!slices.ContainsFunc(it.table.Primary().Key, func(p value.KeyPart) bool { return !g.provided[it.cols[p.Column].ID] }) {
+			g.addKey(rel.Col{ID: id, Type: origin.typ})
+			return true
+		}
+	}
+	return false
+}
+
+// whereUsed returns the location of a use of a column: that very one, unless a cast has copied it.
+func (g *grouping) whereUsed(column *expr.Expr) int32 {
+	at := nowhere
+	for _, ref := range slices.Backward(g.b.refs[g.firstOutputRef:]) {
+		if ref.e == column {
+			return ref.at
+		} else if ref.e.Index == column.Index {
+			at = ref.at
+		}
+	}
+	return at
+}

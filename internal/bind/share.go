@@ -1,0 +1,106 @@
+package bind
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"hash"
+	"slices"
+
+	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// maxCopied is the size of the largest operand that is written out at each of its uses.
+const maxCopied = 64
+
+// share returns body(operands), for a body that uses its operands more than once, as BETWEEN does.
+//
+// Most operands are simply copied, which leaves the planner a plain expression. One that is volatile must be
+// evaluated once, and copying large ones would double the tree at each level of nesting. Then the body
+// becomes a function, and the operand its argument.
+func (b *binder) share(operands []*expr.Expr, body func([]*expr.Expr) *expr.Expr) *expr.Expr {
+	var f closure
+	for i, e := range operands {
+		if room := maxCopied; !copyable(e, &room) {
+			if f.args == nil {
+				operands = slices.Clone(operands)
+			}
+			operands[i] = b.newCol(nil, e.Type).Expr()
+			f.inputs, f.args = append(f.inputs, operands[i]), append(f.args, e)
+		}
+	}
+	if f.args == nil {
+		return body(operands)
+	}
+	return f.call(b, body(operands))
+}
+
+func copyable(e *expr.Expr, room *int) bool {
+	if *room--; *room < 0 || e.Op == expr.Subquery || e.Op == expr.Call && e.Func.Volatility >= expr.Volatile {
+		return false
+	}
+	for _, arg := range e.Args {
+		if !copyable(arg, room) {
+			return false
+		}
+	}
+	return true
+}
+
+// A closure turns an expression into a call whose arguments are all that the expression reads.
+type closure struct {
+	inputs []*expr.Expr // as they stand in the body
+	args   []*expr.Expr // what is passed for each
+}
+
+func (f *closure) call(b *binder, body *expr.Expr) *expr.Expr {
+	type input struct {
+		op    expr.Op
+		index int
+	}
+	positions := map[input]int{}
+	for i, e := range f.inputs {
+		positions[input{e.Op, e.Index}] = i
+	}
+	body = body.Replace(func(e *expr.Expr) *expr.Expr {
+		b.spend(1)
+		if e.Op != expr.Column && e.Op != expr.Param && e.Op != expr.Subquery {
+			return nil
+		}
+		i, ok := positions[input{e.Op, e.Index}]
+		if !ok {
+			i = len(f.args)
+			positions[input{e.Op, e.Index}], f.args = i, append(f.args, e)
+		}
+		return expr.NewColumn(e.Type, i)
+	})
+	// Plans that print alike share their state, so the name must identify the body.
+	digest := sha256.New()
+	fingerprint(digest, body)
+	return expr.NewCall(&expr.Func{
+		Name: fmt.Sprintf("expression_%x", digest.Sum(nil)[:16]), Result: body.Type, Volatility: body.Volatility(),
+		TakesNulls: true, Infallible: !body.CanFail(), Variadic: expr.Compile(body),
+	}, f.args...)
+}
+
+func fingerprint(h hash.Hash, e *expr.Expr) {
+	fmt.Fprintf(h, "(%d %d %d %q", e.Op, e.Index, len(e.Args), e.Value.AppendPacked(nil))
+	fingerprintType(h, e.Type)
+	if e.Func != nil {
+		fmt.Fprintf(h, "%q", e.Func.Name)
+	}
+	for _, arg := range e.Args {
+		fingerprint(h, arg)
+	}
+}
+
+func fingerprintType(h hash.Hash, t *value.Type) {
+	fmt.Fprintf(h, "<%d %d %d %v", t.OID, t.Modifier, len(t.Fields), t.Labels)
+	for _, field := range t.Fields {
+		fmt.Fprintf(h, "%q", field.Name)
+		fingerprintType(h, field.Type)
+	}
+	if t.Elem != nil {
+		fingerprintType(h, t.Elem)
+	}
+}

@@ -29,7 +29,9 @@ type arrayBuilder struct {
 	length int
 }
 
-func (b *arrayBuilder) full() bool { return len(b.packed) > value.MaxSize || b.length > value.MaxElements }
+func (b *arrayBuilder) full() bool {
+	return len(b.packed) > value.MaxSize || b.length > value.MaxElements
+}
 
 func (b *arrayBuilder) add(v value.Value) {
 	if !b.full() {

@@ -108,7 +108,9 @@ func declareStringCasts() {
 	unpad := func(_ *expr.Env, a value.Value) (value.Value, error) {
 		return value.String(strings.TrimRight(a.Str(), " ")), nil
 	}
-	toName := func(env *expr.Env, a value.Value) (value.Value, error) { return value.Name.ParseText(a.Str(), env.Zone) }
+	toName := func(env *expr.Env, a value.Value) (value.Value, error) {
+		return value.Name.ParseText(a.Str(), env.Zone)
+	}
 	cast(value.Text, value.Varchar, Implicit)
 	cast(value.Varchar, value.Text, Implicit)
 	cast(value.Name, value.Text, Implicit)

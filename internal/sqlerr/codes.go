@@ -15,6 +15,7 @@ const (
 	InvalidDatetimeFormat         = "22007"
 	DatetimeFieldOverflow         = "22008"
 	InvalidTimeZoneDisplacement   = "22009"
+	InvalidUseOfEscapeCharacter   = "2200C"
 	SequenceLimitExceeded         = "2200H"
 	SubstringError                = "22011"
 	DivisionByZero                = "22012"

@@ -176,3 +176,11 @@ func Decode(stored string) Decimal {
 }
 
 func magnitude(n int64) uint64 { return uint64(max(n, -n)) }
+
+// Size estimates the bytes that d holds beyond itself.
+func (d Decimal) Size() int {
+	if d.large == nil {
+		return 0
+	}
+	return 32 + d.large.BitLen()/8
+}

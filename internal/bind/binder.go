@@ -40,7 +40,9 @@ type binder struct {
 	ctes          int
 
 	depth, tables, budget int
-	views                 []catalog.ID // being expanded
+	views                 []catalog.ID     // being expanded
+	viewSources           []catalog.Source // of the innermost of them
+	recorder              *sourceRecorder  // or nil, unless a view is being made
 }
 
 // A located expression knows its byte offset in the source.

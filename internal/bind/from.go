@@ -98,11 +98,13 @@ func (b *binder) named(s *scope, n *ast.RangeVar) (src source) {
 	if c := s.findCTE(n); c != nil {
 		src = b.derived(s, b.cteReference(s, c, n.Location))
 		src.items[0].name = n.Relname
-	} else if r := b.relation(n); r.table != nil {
-		return b.scan(s, r.table, n.Alias)
+	} else if r := b.sourceRelation(n); r.table != nil {
+		src = b.scan(s, r.table, nil)
+		b.pinSource(src.items[0], n)
 	} else if r.view != nil {
 		src = b.derived(s, b.view(r.view))
 		src.items[0].name, src.items[0].object = n.Relname, r.view.Name
+		b.pinSource(src.items[0], n)
 	} else {
 		b.unsupported(n.Location, "reading a sequence as a table")
 	}
@@ -149,7 +151,10 @@ func (b *binder) view(v *catalog.View) *query {
 	}
 	source, path := b.source, b.env.SearchPath
 	b.source, b.env.SearchPath, b.views = "", storedPath(v.Name), append(b.views, v.ID)
+	sources := b.viewSources
+	b.viewSources = v.Sources
 	q := b.query(nil, parseStored(v.SQL))
+	b.viewSources = sources
 	b.source, b.env.SearchPath, b.views = source, path, b.views[:len(b.views)-1]
 	if len(q.outputs) < len(v.Columns) {
 		b.fail(nowhere, sqlerr.InvalidTableDefinition, `view "%s" has lost some of its columns`, v.Name.Object)

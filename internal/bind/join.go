@@ -145,6 +145,7 @@ func (b *binder) usingColumn(columns []column, name, side string) *expr.Expr {
 	} else if slices.ContainsFunc(columns[i+1:], named) {
 		b.fail(nowhere, sqlerr.AmbiguousColumn, `common column name "%s" appears more than once in %s table`, name, side)
 	}
+	b.recorder.noteUse(columns[i].expr())
 	return columns[i].expr()
 }
 

@@ -135,6 +135,7 @@ func (b *binder) nullTest(o operand, null bool) *expr.Expr {
 // wholeRow binds the name of a FROM item as a value. Where an outer join found no row, that is NULL and not a
 // row of NULLs.
 func (b *binder) wholeRow(it *item, at int32) *expr.Expr {
+	b.recorder.noteWholeRow(it)
 	names, fields := make([]string, len(it.columns)), make([]*expr.Expr, len(it.columns))
 	for i, c := range it.columns {
 		names[i], fields[i] = c.name, b.refer(c.expr(), at, toColumn)

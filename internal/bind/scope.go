@@ -130,6 +130,7 @@ const (
 // refer records the use of the columns in e.
 func (b *binder) refer(e *expr.Expr, at int32, kind referenceKind) *expr.Expr {
 	b.spend(1)
+	b.recorder.noteUse(e)
 	if e.Op == expr.Column {
 		b.refs = append(b.refs, reference{located{e, at}, b.origins[e.Index].scope, kind})
 	}

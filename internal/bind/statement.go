@@ -81,8 +81,12 @@ func (s *Statement) construct() string {
 // constructOf names a node by its type in the parse tree: JsonObjectAgg is "JSON OBJECT AGG".
 func constructOf(n *ast.Node) string {
 	name := strings.TrimPrefix(reflect.TypeOf(n.Node).Elem().Name(), "Node_")
+	return spacedWords(strings.TrimSuffix(name, "Stmt"))
+}
+
+func spacedWords(camelCase string) string {
 	var words strings.Builder
-	for i, r := range strings.TrimSuffix(name, "Stmt") {
+	for i, r := range camelCase {
 		if i > 0 && unicode.IsUpper(r) {
 			words.WriteByte(' ')
 		}

@@ -68,7 +68,8 @@ type View struct {
 
 // A Source is a table or view as the SQL of a view knows it.
 type Source struct {
-	Written  Name // its Schema is empty if SQL has none
+	Written  Name // its name when the view was made
+	Bare     bool // whether SQL names it without the schema
 	ID       ID
 	Columns  []SourceColumn // those it had when the view was made
 	WholeRow bool           // whether SQL uses its rows as values

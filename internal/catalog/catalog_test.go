@@ -51,7 +51,7 @@ func sample() *Catalog {
 		ID: 20030, Name: Name{"public", "seen"}, SQL: "SELECT to_json(v) FROM v", Columns: []string{"to_json"},
 		Materialized: true, Uses: []ID{20020},
 		Sources: []Source{{
-			Written: Name{Object: "v"}, ID: 20020, WholeRow: true,
+			Written: Name{"public", "v"}, Bare: true, ID: 20020, WholeRow: true,
 			Columns: []SourceColumn{{Written: "person", Current: "who", Used: true}},
 		}},
 	}

@@ -75,7 +75,7 @@ func storeView(v *View) storedView {
 		storedObject: object(v.ID, v.Name), SQL: v.SQL, Columns: v.Columns, Materialized: v.Materialized, Uses: v.Uses,
 		Sources: convert(v.Sources, func(s Source) storedSource {
 			return storedSource{
-				storedObject: object(s.ID, s.Written), WholeRow: s.WholeRow,
+				storedObject: object(s.ID, s.Written), Bare: s.Bare, WholeRow: s.WholeRow,
 				Columns: convert(s.Columns, func(c SourceColumn) storedSourceColumn { return storedSourceColumn(c) }),
 			}
 		}),

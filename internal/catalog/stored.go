@@ -111,6 +111,7 @@ type storedView struct {
 
 type storedSource struct {
 	storedObject
+	Bare     bool                 `json:"bare,omitempty"`
 	Columns  []storedSourceColumn `json:"columns,omitempty"`
 	WholeRow bool                 `json:"whole_row,omitempty"`
 }

@@ -135,7 +135,7 @@ func loadView(s storedView) *View {
 		ID: s.ID, Name: s.name(), SQL: s.SQL, Columns: s.Columns, Materialized: s.Materialized, Uses: s.Uses,
 		Sources: convert(s.Sources, func(s storedSource) Source {
 			return Source{
-				Written: s.name(), ID: s.ID, WholeRow: s.WholeRow,
+				Written: s.name(), ID: s.ID, Bare: s.Bare, WholeRow: s.WholeRow,
 				Columns: convert(s.Columns, func(c storedSourceColumn) SourceColumn { return SourceColumn(c) }),
 			}
 		}),

@@ -161,7 +161,7 @@ func (j jsonReader[D]) declareRows(
 	suffix string, kind jsondoc.Kind, decodesStrings bool, result *value.Type, each func(D, func(value.Row) error) error,
 ) *overload {
 	name := j.t.Name + suffix
-	return setFunction(name, result, j.t).rows(strictRows(func(_ *expr.Env, args value.Row, emit func(value.Row) error) error {
+	rows := func(_ *expr.Env, args value.Row, emit func(value.Row) error) error {
 		doc, err := j.open(args[0])
 		switch {
 		case doc.Kind() != kind:
@@ -170,7 +170,8 @@ func (j jsonReader[D]) declareRows(
 			return err
 		}
 		return each(doc, emit)
-	}))
+	}
+	return setFunction(name, result, j.t).rows(strictRows(rows))
 }
 
 func (jsonReader[D]) keys(doc D, emit func(value.Row) error) error {

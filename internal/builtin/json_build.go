@@ -110,7 +110,8 @@ func jsonObjectOfTexts(result *value.Type, pairs func(args value.Row) (value.Pac
 		if err != nil {
 			return value.Null, err
 		}
-		return jsonLayout{result: result, nullKey: errNullKey}.object(env, withTypes([]*value.Type{value.Text}, items.All()))
+		layout := jsonLayout{result: result, nullKey: errNullKey}
+		return layout.object(env, withTypes([]*value.Type{value.Text}, items.All()))
 	}
 }
 

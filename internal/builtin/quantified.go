@@ -21,7 +21,8 @@ func (r *Resolver) Quantified(op string, left, array *expr.Expr, all bool) (*exp
 	if err != nil {
 		return nil, err
 	}
-	test, err := r.Operator(op, expr.NewColumn(left.Type, quantifiedLeft), expr.NewColumn(array.Type.Elem, quantifiedElement))
+	test, err := r.Operator(op, expr.NewColumn(left.Type, quantifiedLeft),
+		expr.NewColumn(array.Type.Elem, quantifiedElement))
 	switch {
 	case err != nil:
 		return nil, err

@@ -89,5 +89,6 @@ func castRecord(r *Resolver, e *expr.Expr, to *value.Type, c CastContext) (_ *ex
 	convert := func(env *expr.Env, v value.Value) (value.Value, error) {
 		return compiled(env, value.Packed(v.Str()).Unpack(nil))
 	}
-	return expr.NewCall(&expr.Func{Name: record.String(), Result: to, Infallible: !record.CanFail(), Unary: convert}, e), nil
+	f := &expr.Func{Name: record.String(), Result: to, Infallible: !record.CanFail(), Unary: convert}
+	return expr.NewCall(f, e), nil
 }

@@ -150,7 +150,8 @@ func assignToSubscript(r *Resolver, given []*expr.Expr) (*expr.Expr, error) {
 	elem := cmp.Or(target.Type.Elem, target.Type)
 	if !CanCast(element.Type, elem, Assignment) {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch,
-			"subscripted assignment requires type %s but expression is of type %s", plainName(elem), plainName(element.Type))
+			"subscripted assignment requires type %s but expression is of type %s",
+			plainName(elem), plainName(element.Type))
 	}
 	if element, err = r.Cast(element, elem, Assignment); err != nil {
 		return nil, err

@@ -39,7 +39,8 @@ func (b Binary) Without(keys ...string) (Binary, error) {
 		return "", invalid("cannot delete from scalar")
 	}
 	return b.rebuild(func(key string, child Binary) (Binary, error) {
-		if b.Kind() == Object && slices.Contains(keys, key) || b.Kind() == Array && slices.ContainsFunc(keys, child.isString) {
+		if b.Kind() == Object && slices.Contains(keys, key) ||
+			b.Kind() == Array && slices.ContainsFunc(keys, child.isString) {
 			return "", nil
 		}
 		return child, nil

@@ -1,0 +1,94 @@
+package builtin
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+func init() {
+	text, texts, noFlags := value.Text, value.ArrayOf(value.Text), expr.NewConst(value.Text, value.String(""))
+	function("regexp_match", texts, text, text, text).defaults(noFlags).nary(firstMatchGroups)
+	setFunction("regexp_matches", texts, text, text, text).defaults(noFlags).rows(strictRows(eachMatchGroups))
+	function("regexp_split_to_array", texts, text, text, text).defaults(noFlags).nary(
+		func(_ *expr.Env, args value.Row) (value.Value, error) {
+			parts, err := regexpSplit("regexp_split_to_array", args)
+			if err != nil {
+				return value.Null, err
+			}
+			return collectList(parts)
+		})
+	setFunction("regexp_split_to_table", text, text, text, text).defaults(noFlags).rows(strictRows(
+		func(_ *expr.Env, args value.Row, emit func(value.Row) error) error {
+			parts, err := regexpSplit("regexp_split_to_table", args)
+			if err != nil {
+				return err
+			}
+			return emitEach(parts, emit)
+		}))
+}
+
+// allMatches takes the text, the pattern and the flags.
+func allMatches(args value.Row) (iter.Seq[[]int], error) {
+	return regexpSearch(args[0].Str(), args[1].Str(), args[2].Str(), value.Int(1))
+}
+
+// matchGroups returns the array of the groups of a match, or of the whole match if the pattern has none.
+func matchGroups(s string, match []int) (value.Value, error) {
+	var b arrayBuilder
+	groups := len(match)/2 - 1
+	for i := min(1, groups); i <= groups; i++ {
+		b.add(matchedGroup(s, match, i))
+	}
+	return b.list()
+}
+
+func firstMatchGroups(env *expr.Env, args value.Row) (groups value.Value, err error) {
+	if err = refuseGlobal("regexp_match", args[2].Str()); err == nil {
+		err = eachMatchGroups(env, args, func(row value.Row) error { groups = row[0]; return nil })
+	}
+	return groups, err
+}
+
+// eachMatchGroups emits the first match, or with the flag g every one.
+func eachMatchGroups(_ *expr.Env, args value.Row, emit func(value.Row) error) error {
+	matches, err := allMatches(args)
+	if err != nil {
+		return err
+	}
+	row, global := make(value.Row, 1), strings.Contains(args[2].Str(), "g")
+	for match := range matches {
+		if row[0], err = matchGroups(args[0].Str(), match); err == nil {
+			err = emit(row)
+		}
+		if err != nil || !global {
+			break
+		}
+	}
+	return err
+}
+
+// regexpSplit yields the text between matches. An empty match does not count at either end of the text, or
+// directly after another match.
+func regexpSplit(name string, args value.Row) (iter.Seq[value.Value], error) {
+	if err := refuseGlobal(name, args[2].Str()); err != nil {
+		return nil, err
+	}
+	s := args[0].Str()
+	matches, err := allMatches(args)
+	return func(yield func(value.Value) bool) {
+		start := 0
+		for match := range matches {
+			if match[0] == len(s) || match[1] == start {
+				continue
+			}
+			if !yield(value.String(s[start:match[0]])) {
+				return
+			}
+			start = match[1]
+		}
+		yield(value.String(s[start:]))
+	}, err
+}

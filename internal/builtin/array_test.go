@@ -208,7 +208,8 @@ func TestRecords(t *testing.T) {
 	asValues := subscriptPhrases(arraysOf(records), "[%s]", smallInts[3:4]) // ROW = ROW is another construct
 	newPhraseJudge(t).check(rowsOf(), records, rowsOf(records, textArrays),
 		arraysOf(records, records[:2]), records.cast(value.Text),
-		asValues.op("<", asValues), asValues.op("=", asValues), literalsOf(value.Record, "(1)"))
+		asValues.op("<", asValues), asValues.op("=", asValues), literalsOf(value.Record, "(1)"),
+		arraysOf(rowsOf(smallInts[:2]), rowsOf(literalsOf(value.Numeric, "2.50"))), records.cast(value.Record))
 }
 
 func TestRecordsThatDifferOnlyInNamesAreNotEqual(t *testing.T) {

@@ -34,14 +34,8 @@ func init() {
 	argumentSamples["width_bucket/1"] = strings.Fields("0 1 -1 0.5 2.5 5.35 10 Infinity NaN")
 	argumentSamples["width_bucket/2"] = strings.Fields("0 0.024 10 -3 Infinity")
 	argumentSamples["width_bucket/3"] = strings.Fields("0 10.06 10 -3 NaN")
-	for _, name := range strings.Fields("cbrt ||/ sinh cosh tanh asinh acosh atanh log log10") {
+	for _, name := range strings.Fields("cbrt ||/ sin cos tan cot sinh cosh tanh asinh acosh atanh log log10") {
 		tolerances[name] = nearlyEqualFloats
-	}
-	for _, name := range strings.Fields("sin cos tan cot") {
-		tolerances[name] = func(args []string, got, want string) bool {
-			x, _ := strconv.ParseFloat(args[0], 64)
-			return math.Abs(x) > 1e12 && nearlyEqualFloats(args, got, want)
-		}
 	}
 }
 
@@ -49,5 +43,5 @@ func init() {
 func nearlyEqualFloats(_ []string, got, want string) bool {
 	a, errA := strconv.ParseFloat(got, 64)
 	b, errB := strconv.ParseFloat(want, 64)
-	return errA == nil && errB == nil && math.Abs(a-b) <= 1e-14*math.Abs(b)
+	return errA == nil && errB == nil && a != b && math.Abs(a-b) <= 1e-14*math.Abs(b)
 }

@@ -184,7 +184,7 @@ func (j judge) compare(t *testing.T, name, sql string, types []*value.Type, case
 		t.Errorf("%s %v: %v", sql, types, err)
 		return
 	}
-	defer j.conn.Deallocate(t.Context(), "compared")
+	defer func() { _ = j.conn.Deallocate(t.Context(), "compared") }() // the next Prepare would report a failure
 	if !slices.EqualFunc(ev.columns, description.Fields,
 		func(t *value.Type, f pgconn.FieldDescription) bool { return t.OID == f.DataTypeOID }) {
 		t.Errorf("%s %v has type %v, want %+v", sql, types, ev.columns, description.Fields)
@@ -323,7 +323,7 @@ func TestOverloadsAgreeWithPostgres(t *testing.T) {
 				args, params := columnsOfTypes(types)
 				sql, ev, err := bindCall(o, args, params)
 				if err != nil && slices.Contains(o.args, anyType) {
-					t.Skip(err) // it takes only some types, which the declaration cannot say
+					return // it takes only some types, which the declaration cannot say
 				} else if err != nil {
 					t.Fatal(err)
 				}

@@ -182,7 +182,7 @@ func appendReplacement(dst []byte, template, s string, match []int) []byte {
 		if dst = append(dst, plain...); !found {
 			break
 		}
-		switch template = rest; {
+		switch {
 		case strings.HasPrefix(rest, "&"):
 			dst, template = append(dst, s[match[0]:match[1]]...), rest[1:]
 		case rest != "" && '1' <= rest[0] && rest[0] <= '9':

@@ -10,6 +10,8 @@
 //	setFunction("unnest", anyElement, anyArray).rows(unnest)
 //
 // Comparisons, min and max are not declared: every type with an order has them.
+//
+//nolint:unparam // every method of a declaration chains, even those that usually come last
 package builtin
 
 import (

@@ -134,3 +134,17 @@ func TestListShowsOptionalAndRepeatedArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestLiteralIsFittedToTheModifierOfItsElements(t *testing.T) {
+	to, err := Modifier(value.ArrayOf(value.Varchar), []int{2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ev, err := scalarEvaluator(new(Resolver).Cast(expr.NewConst(value.Unknown, value.String("{abc}")), to, Explicit))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := ev.run(new(expr.Env), nil); got != "{ab}" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

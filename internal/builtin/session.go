@@ -11,19 +11,19 @@ import (
 )
 
 func init() {
-	text, int8, boolean := value.Text, value.Int8, value.Bool
+	text, bigint, boolean := value.Text, value.Int8, value.Bool
 	function("random", value.Float8).volatility(expr.Volatile).infallible().nary(
 		func(*expr.Env, value.Row) (value.Value, error) { return value.Float(mathrand.Float64()), nil })
 	function("gen_random_uuid", value.UUID).volatility(expr.Volatile).infallible().nary(randomUUID)
-	function("nextval", int8, text).inSession(expr.Writes, func(s expr.Session, args value.Row) (value.Value, error) {
+	function("nextval", bigint, text).inSession(expr.Writes, func(s expr.Session, args value.Row) (value.Value, error) {
 		n, err := s.NextValue(args[0].Str())
 		return value.Int(n), err
 	})
-	function("currval", int8, text).inSession(expr.Volatile, func(s expr.Session, args value.Row) (value.Value, error) {
+	function("currval", bigint, text).inSession(expr.Volatile, func(s expr.Session, args value.Row) (value.Value, error) {
 		n, err := s.CurrentValue(args[0].Str())
 		return value.Int(n), err
 	})
-	function("setval", int8, text, int8, boolean).defaults(expr.NewBool(true)).inSession(expr.Writes,
+	function("setval", bigint, text, bigint, boolean).defaults(expr.NewBool(true)).inSession(expr.Writes,
 		func(s expr.Session, args value.Row) (value.Value, error) {
 			return args[1], s.SetValue(args[0].Str(), args[1].Int(), args[2].Bool())
 		})

@@ -1,6 +1,7 @@
 package copydata
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
@@ -36,7 +37,9 @@ func (d *Decoder) nextLine(row value.Row) error {
 }
 
 func (d *Decoder) readHeader() error {
-	if err := d.readLine(); err != nil || !d.MatchHeader {
+	if err := d.readLine(); d.MatchHeader && errors.Is(err, ErrDone) {
+		d.hasLine = true // no header is an empty one
+	} else if err != nil || !d.MatchHeader {
 		return err
 	}
 	if count, err := d.split(); err != nil {

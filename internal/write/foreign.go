@@ -62,7 +62,7 @@ func (tx *Tx) checkChildren(l *link, rows []value.Packed) error {
 	const remembered = 1 << 16
 	row := tx.push(len(l.child.Columns))
 	defer tx.pop(row)
-	orphans := search{tx: tx, link: l}
+	var orphans []value.Packed
 	var present keySet
 	for _, packed := range rows {
 		if err := tx.step(); err != nil {
@@ -74,27 +74,35 @@ func (tx *Tx) checkChildren(l *link, rows []value.Packed) error {
 		if tx.buf = l.appendReference(tx, tx.buf[:0], row); present.has(tx.buf) {
 			continue
 		}
-		parent, err := tx.prober.find(tx.overlay, l.parentIndex, tx.buf)
-		if err == nil && parent == "" {
-			err = orphans.suspect(packed, row)
-		} else if len(rows) > manyProbes && len(present.rest) < remembered {
+		switch parent, err := tx.prober.find(tx.overlay, l.parentIndex, tx.buf); {
+		case err != nil:
+			return err
+		case parent == "":
+			orphans = append(orphans, packed)
+		case len(rows) > manyProbes && len(present.rest) < remembered:
 			present.add(tx.buf)
 		}
-		if err != nil {
-			return err
-		}
 	}
-	return orphans.each(func(child value.Row, _ value.Packed) error { return l.missingParent(&tx.Env, child) })
+	if len(orphans) == 0 {
+		return nil
+	}
+	return tx.checkGone(l, orphans)
 }
 
-// suspect fails if a row with no parent is still stored. If not, it may live on under another key.
-func (s *search) suspect(packed value.Packed, row value.Row) error {
-	stored, err := s.tx.stored(s.link.child, row)
-	if stored == packed {
-		return s.link.missingParent(&s.tx.Env, row)
+// checkGone fails if one of these rows with no parent is still stored, as it was or under another key.
+func (tx *Tx) checkGone(l *link, orphans []value.Packed) error {
+	moved := search{tx: tx, link: l}
+	var row value.Row
+	for _, packed := range orphans {
+		row = packed.Unpack(row[:0])
+		if stored, err := tx.stored(l.child, row); err != nil {
+			return err
+		} else if stored == packed {
+			return l.missingParent(&tx.Env, row)
+		}
+		moved.addChild(row)
 	}
-	s.addChild(row)
-	return err
+	return moved.each(func(child value.Row, _ value.Packed) error { return l.missingParent(&tx.Env, child) })
 }
 
 // enforceOnParents deals with the children of rows that were deleted or given another key.

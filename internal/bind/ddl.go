@@ -43,6 +43,7 @@ type schemaEdit struct {
 	change          *rel.SchemaChange
 	edits           []*tableEdit
 	cascaded        []dependency // what has been dropped without being named
+	recheckViews    bool
 }
 
 // apply carries out the statement and returns its command tag.
@@ -109,6 +110,9 @@ func (e *schemaEdit) finish() {
 		t.dropViewsOfLostKey()
 	}
 	e.catalog.Seal()
+	if e.recheckViews {
+		e.requireViewsBind()
+	}
 	for _, t := range remaining {
 		t.scheduleWork()
 	}

@@ -241,9 +241,14 @@ func (t *tableEdit) attachSequence(position int, options []*ast.Node) {
 	given := e.sequenceOptions(options)
 	if option := given["as"]; option != nil {
 		e.fail(option.Location, sqlerr.SyntaxError, "conflicting or redundant options")
+	} else if option := given["owned_by"]; option != nil {
+		e.unsupported(option.Location, "OWNED BY for an identity column")
 	}
 	if option := given["sequence_name"]; option != nil {
-		name = t.sibling(e.qualifiedName(identifiers(option.Arg.GetList().GetItems()), option.Location).Object)
+		chosen := e.qualifiedName(identifiers(option.Arg.GetList().GetItems()), option.Location)
+		if name = t.sibling(chosen.Object); chosen.Schema != "" && chosen != name {
+			e.unsupported(option.Location, "an identity sequence in another schema")
+		}
 		delete(given, "sequence_name")
 	}
 	e.claim(name, false)

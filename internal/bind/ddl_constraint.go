@@ -56,6 +56,7 @@ func (t *tableEdit) setNotNull(position int) {
 }
 
 func (t *tableEdit) requireNoConstraint(name string) {
+	t.chargeSearch()
 	if hasConstraint(t.Table, name) {
 		t.e.refuse(sqlerr.DuplicateObject, `constraint "%s" for relation "%s" already exists`, name, t.Name.Object)
 	}
@@ -92,9 +93,10 @@ func (k keyDef) isPrimary() bool { return k.Contype == ast.ConstrType_CONSTR_PRI
 func (t *tableEdit) distinctKeys(constraints []constraintDef) []keyDef {
 	var all, distinct []keyDef
 	for _, c := range constraints {
-		if c.Contype == ast.ConstrType_CONSTR_UNIQUE {
+		switch c.Contype {
+		case ast.ConstrType_CONSTR_UNIQUE:
 			all = append(all, keyDef{c, c.Conname})
-		} else if c.Contype == ast.ConstrType_CONSTR_PRIMARY {
+		case ast.ConstrType_CONSTR_PRIMARY:
 			if len(all) > 0 && all[0].isPrimary() {
 				t.refuseSecondPrimaryKey(c.Location)
 			}
@@ -107,6 +109,7 @@ func (t *tableEdit) distinctKeys(constraints []constraintDef) []keyDef {
 			{len(k.Including) > 0, "INCLUDE"},
 		})
 		t.e.checkStorageOptions(k.Indexspace, k.Options)
+		t.e.spend(len(distinct) / comparisonsPerUnit)
 		i := slices.IndexFunc(distinct, func(other keyDef) bool {
 			return slices.Equal(k.columns, other.columns) && k.NullsNotDistinct == other.NullsNotDistinct
 		})
@@ -179,9 +182,11 @@ func (t *tableEdit) adoptIndex(k keyDef) *catalog.Index {
 	case index == nil:
 		e.fail(k.Location, sqlerr.UndefinedObject, `index "%s" does not exist`, k.Indexname)
 	case index.Constraint:
-		e.fail(k.Location, sqlerr.ObjectNotInPrerequisiteState, `index "%s" is already associated with a constraint`, index.Name)
+		e.fail(k.Location, sqlerr.ObjectNotInPrerequisiteState,
+			`index "%s" is already associated with a constraint`, index.Name)
 	case owner.ID != t.ID:
-		e.fail(k.Location, sqlerr.ObjectNotInPrerequisiteState, `index "%s" does not belong to table "%s"`, index.Name, t.Name.Object)
+		e.fail(k.Location, sqlerr.ObjectNotInPrerequisiteState,
+			`index "%s" does not belong to table "%s"`, index.Name, t.Name.Object)
 	case !index.Unique:
 		e.fail(k.Location, sqlerr.WrongObjectType, `"%s" is not a unique index`, index.Name)
 	case slices.ContainsFunc(index.Key[:index.Declared], func(p value.KeyPart) bool { return p.Desc || p.NullsFirst }):

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -56,14 +57,8 @@ func (e *schemaEdit) existingLabel(enum *catalog.Enum, name string) int {
 func (e *schemaEdit) alterEnum(n *ast.AlterEnumStmt) {
 	enum := e.existingEnum(n.TypeName)
 	e.checkLabel(n.NewVal)
-	// The tree cannot tell a label that is absent from one that is empty.
-	literals := 0
-	for s := scannerAt(e.statement.text, 0); s.next() != endOfText; {
-		if last := s.text[s.offset-1]; last == '\'' || last == '$' && s.text[s.start] == '$' {
-			literals++
-		}
-	}
-	renames := e.statement.hasWords("rename", "value")
+	keyword := wordAfterLabel(e.statement.text)
+	renames := keyword == "to"
 	if renames {
 		e.existingLabel(enum, n.OldVal)
 	}
@@ -72,7 +67,7 @@ func (e *schemaEdit) alterEnum(n *ast.AlterEnumStmt) {
 		e.refuseOrSkip(n.SkipIfNewValExists, sqlerr.DuplicateObject, `enum label "%s" already exists`, n.NewVal)
 	case renames:
 		e.renameLabel(enum, n.OldVal, n.NewVal)
-	case literals == 1:
+	case keyword == "":
 		e.addLabel(enum, n.NewVal, len(enum.Type.Labels))
 	case n.NewValIsAfter:
 		e.addLabel(enum, n.NewVal, e.existingLabel(enum, n.NewValNeighbor)+1)
@@ -81,14 +76,17 @@ func (e *schemaEdit) alterEnum(n *ast.AlterEnumStmt) {
 	}
 }
 
-// hasWords reports whether two words stand together in the statement.
-func (s *Statement) hasWords(first, second string) bool {
-	for tokens, after := scannerAt(s.text, 0), false; tokens.next() != endOfText; after = tokens.isWord(first) {
-		if after && tokens.isWord(second) {
-			return true
+// wordAfterLabel returns the TO, BEFORE or AFTER of ALTER TYPE, if any. The parse tree cannot tell a second label
+// that is empty from none.
+func wordAfterLabel(sql string) string {
+	for s := scannerAt(sql, 0); s.next() != endOfText; {
+		if sql[s.offset-1] == '\'' || sql[s.start] == '$' {
+			if s.offset = endOfAtom(sql, int32(s.start)); s.next() != endOfText {
+				return strings.ToLower(sql[s.start:s.offset])
+			}
 		}
 	}
-	return false
+	return ""
 }
 
 // addLabel leaves the other labels their keys, unless there is no room between its neighbours'.
@@ -159,7 +157,7 @@ func (e *schemaEdit) moveEnum(enum *catalog.Enum, to catalog.Name) {
 }
 
 // replaceEnum puts a new form of an enum in the catalog and in every column of its type, which it passes to
-// retyped. Views that name it are replaced too, so that they are bound again.
+// retyped. Tables and views that name it are replaced too, so that they are bound again.
 func (e *schemaEdit) replaceEnum(old *catalog.Enum, name catalog.Name, labels []value.Label, retyped func(*tableEdit, int)) {
 	enum := catalog.NewEnum(old.ID, old.ArrayID, name, labels)
 	e.catalog.Enums[enum.ID] = enum
@@ -179,7 +177,8 @@ func (e *schemaEdit) replaceEnum(old *catalog.Enum, name catalog.Name, labels []
 		if d.table != nil && len(d.mentions(enumObject(enum))) > 0 {
 			e.edit(d.table)
 		} else if d.view != nil && slices.Contains(d.view.Uses, enum.ID) {
-			e.requireBinds(e.editView(d.view.ID))
+			e.editView(d.view.ID)
 		}
 	}
+	e.recheckViews = true
 }

@@ -122,9 +122,10 @@ func (e *schemaEdit) existingTable(n *ast.RangeVar) *catalog.Table {
 
 // placed returns the name of a new object with its schema, which is the first on the path if none was written.
 func (e *schemaEdit) placed(name catalog.Name, at int32) catalog.Name {
-	if name.Schema == systemSchema {
+	switch name.Schema {
+	case systemSchema:
 		e.fail(at, sqlerr.InsufficientPrivilege, `permission denied to create "%s"`, written(name))
-	} else if name.Schema == "pg_temp" {
+	case "pg_temp":
 		e.unsupported(at, "a temporary object")
 	}
 	e.requireSchema(name, at)
@@ -196,8 +197,17 @@ func hasConstraint(t *catalog.Table, name string) bool {
 // generatedName returns the first name of the form table_columns_label that none of the tests holds taken.
 func (t *tableEdit) generatedName(columns []string, label string, taken ...func(catalog.Name) bool) string {
 	return catalog.ChooseName(t.Name.Object, strings.Join(columns, "_"), label, func(name string) bool {
+		t.chargeSearch()
 		return slices.ContainsFunc(taken, func(test func(catalog.Name) bool) bool { return test(t.sibling(name)) })
 	})
+}
+
+// comparisonsPerUnit is how many comparisons of names cost one unit of the binder's budget.
+const comparisonsPerUnit = 32
+
+// chargeSearch bounds a statement that adds constraints by the thousand, each of which searches all the others.
+func (t *tableEdit) chargeSearch() {
+	t.e.spend((len(t.Indexes) + len(t.Checks) + len(t.ForeignKeys)) / comparisonsPerUnit)
 }
 
 // sibling places a name in the table's schema.

@@ -119,7 +119,7 @@ func (e *schemaEdit) columnNames(fields []value.Field, aliases []*ast.Node) []st
 }
 
 func (e *schemaEdit) requireStorable(column string, t *value.Type) {
-	if t.Category == value.CategoryPseudo || t.Is(value.Unknown) || t.Elem != nil && t.Elem.Category == value.CategoryPseudo {
+	if scalarOf(t).Category == value.CategoryPseudo || t.Is(value.Unknown) {
 		e.refuse(sqlerr.InvalidTableDefinition, `column "%s" has pseudo-type %v`, column, t)
 	}
 }

@@ -41,6 +41,9 @@ func (e *schemaEdit) createMaterializedView(n *ast.CreateTableAsStmt) {
 	e.refuseFeatures(nowhere, []feature{{n.Into.SkipData, "a materialized view WITH NO DATA"}})
 	e.checkStorage(n.Into.AccessMethod, n.Into.TableSpaceName, n.Into.Options, n.Into.OnCommit)
 	view, _ := e.defineView(n.Query.GetSelectStmt(), queryText(e.source, n.Into.Rel.Location), n.Into.ColNames)
+	if e.volatileCalls > 0 {
+		e.unsupported(nowhere, "a materialized view that calls a volatile function")
+	}
 	if name, ok := e.newRelationName(n.Into.Rel, materializedKind, n.IfNotExists); ok {
 		view.ID, view.Name, view.Materialized = e.catalog.NewID(), name, true
 		e.catalog.Views[view.ID] = view
@@ -57,13 +60,12 @@ func (e *schemaEdit) refreshView(n *ast.RefreshMatViewStmt) {
 
 // defineView returns a view with no name or ID yet, and the columns of its query.
 func (e *schemaEdit) defineView(query *ast.SelectStmt, sql string, aliases []*ast.Node) (*catalog.View, []value.Field) {
-	b := e.binderOver(e.before)
-	b.recorder = &sourceRecorder{items: map[*item]int{}, used: map[int]bool{}}
-	_, fields := b.topQuery(query)
+	e.recorder = &sourceRecorder{items: map[*item]int{}, used: map[int]bool{}}
+	_, fields := e.topQuery(query)
 	if len(aliases) > len(fields) {
 		e.refuse(sqlerr.SyntaxError, "CREATE VIEW specifies more column names than columns")
 	}
-	view := &catalog.View{Columns: e.columnNames(fields, aliases), Uses: b.uses, Sources: b.recorder.finish()}
+	view := &catalog.View{Columns: e.columnNames(fields, aliases), Uses: slices.Clone(e.uses), Sources: e.recorder.finish()}
 	view.SQL = e.pinned(definition{sql: sql, view: view})
 	return view, fields
 }
@@ -80,7 +82,8 @@ func (e *schemaEdit) replaceView(old, view *catalog.View, fields []value.Field) 
 		if from, to := oldFields[i].Type, fields[i].Type; name != view.Columns[i] {
 			e.refuse(sqlerr.InvalidTableDefinition, `cannot change name of view column "%s" to "%s"`, name, view.Columns[i])
 		} else if !from.Is(to) || from.Modifier != to.Modifier {
-			e.refuse(sqlerr.InvalidTableDefinition, `cannot change data type of view column "%s" from %v to %v`, name, from, to)
+			e.refuse(sqlerr.InvalidTableDefinition,
+				`cannot change data type of view column "%s" from %v to %v`, name, from, to)
 		}
 	}
 	if len(fields) > len(old.Columns) {
@@ -143,10 +146,12 @@ func (e *schemaEdit) tryBinding(v *catalog.View) error {
 	return attempt(func() { definition{sql: v.SQL, view: v}.bind(newBinder(e.env, "")) })
 }
 
-func (e *schemaEdit) requireBinds(v *catalog.View) {
-	if err := e.tryBinding(v); err != nil {
-		panic(sqlerr.Unsupported("a change that breaks %s", e.describe(viewObject(v))).
-			WithDetail("%s", sqlerr.From(err).Message))
+func (e *schemaEdit) requireViewsBind() {
+	for _, v := range catalog.ByAge(e.catalog.Views) {
+		if err := e.tryBinding(v); err != nil {
+			panic(sqlerr.Unsupported("a change that breaks %s", e.describe(viewObject(v))).
+				WithDetail("%s", sqlerr.From(err).Message))
+		}
 	}
 }
 

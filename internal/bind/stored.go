@@ -49,7 +49,10 @@ func bindTarget(env Env, t *catalog.Table) *rel.Target {
 func (b *binder) tableExpr(t *catalog.Table, n *ast.Node, c clause, column *catalog.Column) *expr.Expr {
 	s := &scope{clause: c}
 	first := b.space.Columns
-	s.items = []*item{b.tableItem(s, t, nil)}
+	if c != inDefault { // which sees no columns
+		b.budget += len(t.Columns)
+		s.items = []*item{b.tableItem(s, t, nil)}
+	}
 	var e *expr.Expr
 	if column == nil {
 		e = b.condition(s, n, "CHECK")

@@ -99,7 +99,7 @@ func (tx *Tx) runDeferred(all bool) error {
 	for _, c := range tx.deferred {
 		if !all && tx.timing.defers(c.link.ForeignKey) {
 			later = append(later, c)
-		} else if i := slices.IndexFunc(due, func(d deferredCheck) bool { return d.side.is(c.side) }); i >= 0 {
+		} else if i := slices.IndexFunc(due, func(d deferredCheck) bool { return d.is(c.side) }); i >= 0 {
 			due[i].rows = append(due[i].rows, c.rows...)
 		} else {
 			due = append(due, deferredCheck{c.side, slices.Clone(c.rows)})

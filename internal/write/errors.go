@@ -26,7 +26,8 @@ func notNullViolation(env *expr.Env, t *catalog.Table, column int, row value.Row
 	name := t.Columns[column].Name
 	e := violation(sqlerr.NotNullViolation, t, "", `column "%s" of relation "%s" contains null values`, name, t.Name.Object)
 	if !existing {
-		e = violation(sqlerr.NotNullViolation, t, "", `null value in column "%s" of relation "%s" violates not-null constraint`,
+		e = violation(sqlerr.NotNullViolation, t, "",
+			`null value in column "%s" of relation "%s" violates not-null constraint`,
 			name, t.Name.Object).WithDetail("Failing row contains (%s).", describeRow(env, t, row))
 	}
 	e.Column = name

@@ -69,7 +69,8 @@ func (d *duel) createTables() {
 	for _, child := range []string{"p", "q"} {
 		parent := pick(d.rng, "p", "p", "q")
 		action := func() catalog.Action {
-			return pick(d.rng, catalog.NoAction, catalog.Restrict, catalog.Cascade, catalog.Cascade, catalog.SetNull, catalog.SetDefault)
+			return pick(d.rng, catalog.NoAction, catalog.Restrict, catalog.Cascade, catalog.Cascade,
+				catalog.SetNull, catalog.SetDefault)
 		}
 		key := catalog.ForeignKey{
 			Name: child + "_fk", Columns: []int{1}, Parent: d.table(parent).ID, ParentColumns: []int{0},
@@ -143,7 +144,7 @@ func TestDeepCascade(t *testing.T) {
 	d.create("t", int4, int4)
 	must(t, d.index("t", "i", false, 1))
 	must(t, d.cascading("t", "t"))
-	must(t, d.copy("t", "0,0\n1,1\n"+lines(2, 20_000, func(i int) any { return i - 1 })))
+	must(t, d.copy("0,0\n1,1\n"+lines(2, 20_000, func(i int) any { return i - 1 })))
 	must(t, d.deleteRange("t", 1, 1))
 	must(t, d.commit())
 	d.expect("t", "0,0")
@@ -163,7 +164,9 @@ func TestReferencesAcrossTypes(t *testing.T) {
 		d.refuses(`23503 | insert or update on table "q" violates foreign key constraint "fk" | `+
 			`Key (b)=(3) is not present in table "p".`, func() error { return d.insert("q", "2,3") })
 		rekey := func(from, to string) error {
-			return d.update("p", func(row value.Row) bool { return row.Identical(d.row("p", from)) && copy(row, d.row("p", to)) > 0 })
+			return d.update("p", func(row value.Row) bool {
+				return row.Identical(d.row("p", from)) && copy(row, d.row("p", to)) > 0
+			})
 		}
 		must(t, cmp.Or(rekey("1.6", "7"), rekey("100000", "8")))
 		d.expect("q", "1,2")

@@ -45,7 +45,7 @@ func newLink(child *catalog.Table, key *catalog.ForeignKey, parent *catalog.Tabl
 	l.parentIndex = parent.Indexes[i]
 	for _, part := range l.parentIndex.Key[:l.parentIndex.Declared] {
 		c := key.Columns[slices.Index(key.ParentColumns, part.Column)]
-		p, err := newPair(expr.NewColumn(child.Columns[c].Type, c), expr.NewColumn(parent.Columns[part.Column].Type, part.Column))
+		p, err := newPair(columnOf(child, c), columnOf(parent, part.Column))
 		if err != nil {
 			return nil, err
 		}
@@ -83,6 +83,8 @@ func (l *link) leadingPairs(index *catalog.Index) (leading []pair) {
 	}
 	return leading
 }
+
+func columnOf(t *catalog.Table, c int) *expr.Expr { return expr.NewColumn(t.Columns[c].Type, c) }
 
 func newPair(child, parent *expr.Expr) (p pair, err error) {
 	p = pair{child: child.Index, parent: parent.Index, childType: child.Type, seekable: true}

@@ -18,7 +18,7 @@ func TestNewConstraintsAreVerified(t *testing.T) {
 		return d.alter("t", func(_ *catalog.Catalog, t *catalog.Table) { t.Columns[2].NotNull = true })
 	})
 	d.refuses(`Key (b)=(5) is not present in table "t".`, func() error {
-		return d.refer("t", catalog.ForeignKey{Name: "fk", Columns: []int{1}, Parent: d.table("t").ID, ParentColumns: []int{0}})
+		return d.cascading("t", "t")
 	})
 	must(t, d.index("t", "i", true, 2))
 	must(t, d.commit())
@@ -35,7 +35,8 @@ func TestLoadKeepsRowNumbersAndErasesOldIndexes(t *testing.T) {
 	next.Columns[1].Hidden = true
 	next.Indexes = []*catalog.Index{{ID: cat.NewID(), Key: parts(next, 1), Declared: 1, Unique: true}}
 	load := &rel.Insert{Target: &rel.Target{Table: next}, Source: d.scan("t", func(row value.Row) value.Row { return row })}
-	if loaded, err := d.tx.ChangeSchema(&rel.SchemaChange{Catalog: cat, Loads: []*rel.Insert{load}}); loaded != 3 || err != nil {
+	loaded, err := d.tx.ChangeSchema(&rel.SchemaChange{Catalog: cat, Loads: []*rel.Insert{load}})
+	if loaded != 3 || err != nil {
 		t.Fatalf("loaded %d, %v", loaded, err)
 	}
 	must(t, d.insert("t", "2,null"))
@@ -46,7 +47,7 @@ func TestLoadKeepsRowNumbersAndErasesOldIndexes(t *testing.T) {
 func TestBackfillAmongWrites(t *testing.T) {
 	d := newDB(t)
 	d.create("t", int4, int4)
-	must(t, d.copy("t", lines(1, 100, same)))
+	must(t, d.copy(lines(1, 100, same)))
 	older, err := Compile(d.insertion("t", "0,0"), d.tx.Catalog(), d)
 	must(t, err)
 	id := d.table("t").ID

@@ -63,8 +63,9 @@ func (s *search) each(visit func(child value.Row, tag value.Packed) error) error
 	}
 	for _, prefix := range s.prefixes {
 		span := store.Span{Start: prefix, End: value.PrefixEnd(prefix)}
-		if err := cmp.Or(l.children.Scan(tx.overlay, span, false, child, nil, match), tx.step()); err != nil || failed != nil {
-			return cmp.Or(failed, err)
+		err := l.children.Scan(tx.overlay, span, false, child, nil, match)
+		if err = cmp.Or(failed, err, tx.step()); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -22,7 +22,9 @@ func TestConstraintsInOrder(t *testing.T) {
 	b, c := expr.NewColumn(int4, 1), expr.NewColumn(int4, 2)
 	positive := expr.Predicate(expr.Gt, c, expr.NewConst(int4, value.Int(0)))
 	d.targets[d.table("t").ID] = rel.Target{Generated: []*expr.Expr{nil, nil, b}, Checks: []*expr.Expr{positive, positive}}
-	must(t, d.alter("t", func(_ *catalog.Catalog, t *catalog.Table) { t.Checks = []catalog.Check{{Name: "z"}, {Name: "y"}} }))
+	must(t, d.alter("t", func(_ *catalog.Catalog, t *catalog.Table) {
+		t.Checks = []catalog.Check{{Name: "z"}, {Name: "y"}}
+	}))
 	must(t, d.index("t", "t_c", true, 2))
 	must(t, d.insert("t", "1,5,null", "2,null,null", "3,null,null"))
 	for row, want := range map[string]string{
@@ -121,8 +123,8 @@ func TestOnConflict(t *testing.T) {
 	d.expect("t", "1,1,9 2,2,5 3,null,0 4,null,0 6,6,0")
 }
 
-func (d *db) copy(name, data string) error {
-	c := &rel.CopyFrom{Target: d.target(name), Columns: []int{0, 1}, Format: rel.CopyFormat{Delimiter: ',', Null: "null"}}
+func (d *db) copy(data string) error {
+	c := &rel.CopyFrom{Target: d.target("t"), Columns: []int{0, 1}, Format: rel.CopyFormat{Delimiter: ',', Null: "null"}}
 	_, err := d.tx.Copy(c, strings.NewReader(data))
 	return err
 }
@@ -142,13 +144,13 @@ func TestCopyFindsDuplicatesOnEachSideOfCeilings(t *testing.T) {
 	d.create("t", int4, int4, int4)
 	d.targets[d.table("t").ID] = rel.Target{Defaults: []*expr.Expr{nil, nil, expr.NewConst(int4, value.Int(7))}}
 	must(t, d.index("t", "t_b", true, 1))
-	must(t, d.copy("t", "1,1\n50,50\n"))
+	must(t, d.copy("1,1\n50,50\n"))
 	must(t, d.commit())
-	must(t, d.copy("t", "60,60\n"))
+	must(t, d.copy("60,60\n"))
 	for _, n := range []int{1, 50, 60, 100, 150, 200} {
 		for _, last := range []string{fmt.Sprint(n, ",999"), fmt.Sprint("999,", n)} {
 			d.refuses(fmt.Sprintf("=(%d) already exists. | COPY t, line 102", n),
-				func() error { return d.copy("t", lines(100, 200, same)+last) })
+				func() error { return d.copy(lines(100, 200, same) + last) })
 		}
 	}
 	must(t, d.commit())
@@ -161,7 +163,7 @@ func TestCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	d.tx.Context = ctx
-	d.refuses("57014", func() error { return d.copy("t", lines(1, 1000, same)) })
+	d.refuses("57014", func() error { return d.copy(lines(1, 1000, same)) })
 }
 
 // preparedInsert returns a function that commits a row to a table with a secondary index and a foreign key.
@@ -169,7 +171,7 @@ func preparedInsert(d *db) func() {
 	d.create("p", int4)
 	d.create("t", value.Int8, int4)
 	must(d, d.index("t", "t_b", false, 1))
-	must(d, d.refer("t", catalog.ForeignKey{Name: "fk", Columns: []int{1}, Parent: d.table("p").ID, ParentColumns: []int{0}}))
+	must(d, d.cascading("t", "p"))
 	must(d, d.insert("p", "1"))
 	must(d, d.commit())
 	bound := d.insertion("t", "0,1")
@@ -207,7 +209,7 @@ func BenchmarkCopyMillion(b *testing.B) {
 		d := newDB(b)
 		d.create("t", value.Int8, int4)
 		must(b, d.index("t", "t_b", false, 1))
-		must(b, d.copy("t", data))
+		must(b, d.copy(data))
 		c, err := d.tx.Finish()
 		must(b, cmp.Or(err, d.store.Apply(c.Batch)))
 	}

@@ -39,6 +39,8 @@ func (fs *failsafe) err() error {
 	return nil
 }
 
+func (fs *failsafe) frozen() bool { return fs.failure.Load() != nil }
+
 func (fs *failsafe) fail(err error) {
 	code := sqlerr.IOError
 	if errors.Is(err, syscall.ENOSPC) {
@@ -53,7 +55,7 @@ func (fs *failsafe) fail(err error) {
 
 // attempt makes a change unless the directory is frozen, and reports whether it was made.
 func (fs *failsafe) attempt(change func() error) bool {
-	if fs.err() != nil {
+	if fs.frozen() {
 		return false
 	}
 	err := change()
@@ -95,7 +97,7 @@ func (fs *failsafe) Stat(name string) (vfs.FileInfo, error) {
 
 // locate returns the file system that has a file, and what it is called there.
 func (fs *failsafe) locate(name string) (vfs.FS, string) {
-	if fs.err() != nil {
+	if fs.frozen() {
 		if _, err := fs.spare.Stat(fs.PathBase(name)); err == nil {
 			return fs.spare, fs.PathBase(name)
 		}
@@ -117,7 +119,7 @@ func (fs *failsafe) Rename(old, name string) error {
 }
 
 func (fs *failsafe) Remove(name string) error {
-	if fs.failure.Load() != nil {
+	if fs.frozen() {
 		return nil
 	}
 	return fs.FS.Remove(name)

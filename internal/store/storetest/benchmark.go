@@ -15,7 +15,8 @@ func Benchmark(b *testing.B, s store.Store, settle func() error) {
 	Must(b, settle())
 	visit := func(_, _ string) bool { return true }
 	write := func(i int) error {
-		return s.Apply(BatchOf(store.Write{Key: NumberedKey(i) + "x", Value: "row"}, store.Write{Key: "\x00\x00@\x02" + NumberedKey(i)}))
+		row := store.Write{Key: NumberedKey(i) + "x", Value: "row"}
+		return s.Apply(BatchOf(row, store.Write{Key: "\x00\x00@\x02" + NumberedKey(i)}))
 	}
 	get := func(key string) error {
 		_, _, err := s.Get(key)

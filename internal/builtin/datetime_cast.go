@@ -17,10 +17,10 @@ type timestampKind struct {
 	zone func(*expr.Env) *time.Location
 }
 
-var timestampKinds = []timestampKind{
-	{value.Timestamp, func(*expr.Env) *time.Location { return nil }},
-	{value.Timestamptz, sessionZone},
-}
+var (
+	wallClockKind  = timestampKind{value.Timestamp, func(*expr.Env) *time.Location { return nil }}
+	timestampKinds = []timestampKind{wallClockKind, {value.Timestamptz, sessionZone}}
+)
 
 func sessionZone(env *expr.Env) *time.Location { return cmp.Or(env.Zone, time.UTC) }
 

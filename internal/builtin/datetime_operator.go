@@ -40,17 +40,17 @@ func declareDateOperators() {
 	})
 	commutative("+", value.Timestamp, value.Date, value.Time).
 		binary(func(_ *expr.Env, d, t value.Value) (value.Value, error) { return momentResult(asDate(d).At(asTime(t))) })
-	fromMidnight := func(name string) func(*Resolver, []*expr.Expr) (*expr.Expr, error) {
-		return func(r *Resolver, args []*expr.Expr) (*expr.Expr, error) {
-			midnight, err := r.Cast(args[0], value.Timestamp, Implicit)
+	fromMidnight := func(move binaryFunc) binaryFunc {
+		return func(env *expr.Env, d, i value.Value) (value.Value, error) {
+			midnight, err := momentResult(asDate(d).Timestamp(nil))
 			if err != nil {
-				return nil, err
+				return value.Null, err
 			}
-			return r.Operator(name, midnight, args[1])
+			return move(env, midnight, i)
 		}
 	}
-	commutative("+", value.Timestamp, value.Date, value.Interval).rewrite(fromMidnight("+"))
-	operator("-", value.Timestamp, value.Date, value.Interval).rewrite(fromMidnight("-"))
+	commutative("+", value.Timestamp, value.Date, value.Interval).binary(fromMidnight(wallClockKind.plus))
+	operator("-", value.Timestamp, value.Date, value.Interval).binary(fromMidnight(wallClockKind.minus))
 }
 
 func declareTimeOperators() {
@@ -67,17 +67,21 @@ func declareTimeOperators() {
 		})
 }
 
+func (k timestampKind) plus(env *expr.Env, t, i value.Value) (value.Value, error) {
+	return momentResult(asTimestamp(t).Add(i.Interval(), k.zone(env)))
+}
+
+func (k timestampKind) minus(env *expr.Env, t, i value.Value) (value.Value, error) {
+	back, err := i.Interval().Negate()
+	if err != nil {
+		return value.Null, err
+	}
+	return momentResult(asTimestamp(t).Add(back, k.zone(env)))
+}
+
 func (k timestampKind) declareOperators() {
-	commutative("+", k.t, k.t, value.Interval).binary(func(env *expr.Env, t, i value.Value) (value.Value, error) {
-		return momentResult(asTimestamp(t).Add(i.Interval(), k.zone(env)))
-	})
-	operator("-", k.t, k.t, value.Interval).binary(func(env *expr.Env, t, i value.Value) (value.Value, error) {
-		back, err := i.Interval().Negate()
-		if err != nil {
-			return value.Null, err
-		}
-		return momentResult(asTimestamp(t).Add(back, k.zone(env)))
-	})
+	commutative("+", k.t, k.t, value.Interval).binary(k.plus)
+	operator("-", k.t, k.t, value.Interval).binary(k.minus)
 	operator("-", value.Interval, k.t, k.t).binary(func(_ *expr.Env, a, b value.Value) (value.Value, error) {
 		return intervalResult(asTimestamp(a).Sub(asTimestamp(b)))
 	})

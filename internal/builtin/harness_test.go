@@ -42,14 +42,17 @@ const (
 )
 
 // A judge runs statements on PostgreSQL. An outcome is the rows as text, or "error" and a SQLSTATE.
-type judge struct{ conn *pgconn.PgConn }
+type judge struct {
+	conn *pgconn.PgConn
+	zone *time.Location // the session's
+}
 
 func newJudge(t *testing.T) judge {
 	conn := pgtest.Connect(t)
 	if err := conn.Exec(t.Context(), "SET plan_cache_mode = force_generic_plan").Close(); err != nil {
 		t.Fatal(err)
 	}
-	return judge{conn}
+	return judge{conn, time.UTC}
 }
 
 func errorOutcome(err error) string {
@@ -194,7 +197,7 @@ func (j judge) compare(t *testing.T, name, sql string, types []*value.Type, case
 		var got string
 		args, err := parseSamples(types, cases[i])
 		if err == nil {
-			got, err = ev.run(&expr.Env{Zone: time.UTC}, args)
+			got, err = ev.run(&expr.Env{Zone: j.zone}, args)
 		}
 		if err != nil {
 			got = errorOutcome(err)

@@ -16,8 +16,10 @@ func init() {
 	for _, t := range []*value.Type{value.Int4, value.Int8, value.Numeric} {
 		declareNumberToChar(t, func(n *picture.Number, v value.Value) string { return n.FormatDecimal(t.Text(v, nil)) })
 	}
-	declareNumberToChar(value.Float4, func(n *picture.Number, v value.Value) string { return n.FormatFloat(v.Float(), 6) })
-	declareNumberToChar(value.Float8, func(n *picture.Number, v value.Value) string { return n.FormatFloat(v.Float(), 15) })
+	for _, t := range []*value.Type{value.Float4, value.Float8} {
+		bits := 8 * int(t.Size)
+		declareNumberToChar(t, func(n *picture.Number, v value.Value) string { return n.FormatFloat(v.Float(), bits) })
+	}
 
 	function("to_number", value.Numeric, value.Text, value.Text).binary(readNumberByTemplate)
 	function("to_date", value.Date, value.Text, value.Text).

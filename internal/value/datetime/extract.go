@@ -81,7 +81,9 @@ func (i Interval) Extract(name string) (Quantity, error) {
 	switch {
 	case u == epoch:
 		const secondsPerYear = 365.25 * secondsPerDay
-		parts := [...]int64{months / 12 * secondsPerYear, months % 12 * daysPerMonth * secondsPerDay, int64(i.Days) * secondsPerDay}
+		parts := [...]int64{
+			months / 12 * secondsPerYear, months % 12 * daysPerMonth * secondsPerDay, int64(i.Days) * secondsPerDay,
+		}
 		q := mixed(0, i.Micros, Second)
 		for _, seconds := range parts {
 			q.Whole, q.Float = q.Whole+seconds, q.Float+float64(seconds)
@@ -118,6 +120,8 @@ func extractClock(u unit, micros int64) Quantity {
 		return whole(c.hour)
 	case minute:
 		return whole(c.minute)
+	case microsecond:
+		return whole(micros % Minute)
 	default:
 		return mixed(c.second*Second/unitMicros[u], c.micro, unitMicros[u])
 	}

@@ -78,13 +78,15 @@ func (i Interval) Compare(other Interval) int {
 // Add returns i + other.
 func (i Interval) Add(other Interval) (Interval, error) {
 	var c checked
-	return c.interval(int64(i.Months)+int64(other.Months), int64(i.Days)+int64(other.Days), c.add(i.Micros, other.Micros))
+	months, days := int64(i.Months)+int64(other.Months), int64(i.Days)+int64(other.Days)
+	return c.interval(months, days, c.add(i.Micros, other.Micros))
 }
 
 // Sub returns i - other.
 func (i Interval) Sub(other Interval) (Interval, error) {
 	var c checked
-	return c.interval(int64(i.Months)-int64(other.Months), int64(i.Days)-int64(other.Days), c.sub(i.Micros, other.Micros))
+	months, days := int64(i.Months)-int64(other.Months), int64(i.Days)-int64(other.Days)
+	return c.interval(months, days, c.sub(i.Micros, other.Micros))
 }
 
 // Negate returns -i.

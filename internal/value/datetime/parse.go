@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"strings"
 	"time"
 )
 
@@ -87,7 +88,8 @@ func (r *reader) read(text string) error {
 	}
 	for i, t := range tokens {
 		// A time may follow a date, but is otherwise read as if the date were complete.
-		dateFirst := i == 0 && len(tokens) > 1 && (tokens[len(tokens)-1].kind == dateToken || tokens[1].kind == timeToken)
+		dateFirst := i == 0 && len(tokens) > 1 && (t.kind == dateToken || strings.Contains(t.text, ".")) &&
+			(tokens[len(tokens)-1].kind == dateToken || tokens[1].kind == timeToken)
 		if err := r.token(t, r.timeOnly && !dateFirst); err != nil {
 			return err
 		}

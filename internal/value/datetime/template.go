@@ -40,7 +40,8 @@ func parseTemplate(template string) ([]step, error) {
 			start := matchPrefix(item.Text)
 			end := start + matchPattern(item.Text[start:])
 			prefix, suffix := item.Text[:start], item.Text[end:]
-			s.Text, s.fill, s.translate = item.Text[start:end], strings.EqualFold(prefix, "FM"), strings.EqualFold(prefix, "TM")
+			s.Text = item.Text[start:end]
+			s.fill, s.translate = strings.EqualFold(prefix, "FM"), strings.EqualFold(prefix, "TM")
 			if s.name = strings.ToUpper(s.Text); strings.EqualFold(suffix, "TH") {
 				s.ordinal = suffix
 			}

@@ -136,7 +136,7 @@ func (f *formatter) appendNumber(dst []byte, s step) []byte {
 		dst = fmt.Appendf(dst, "%d,%03d", n/1000, n%1000)
 	case s.fill && s.name != "TZM":
 		dst = appendPadded(dst, n, 1)
-	case n < 0 && strings.Contains(s.name, "DD"):
+	case n < 0 && (strings.Contains(s.name, "DD") || s.name == "WW"): // here the sign counts as a digit
 		dst = appendPadded(dst, n, width-1)
 	default:
 		dst = appendPadded(dst, n, width)

@@ -68,11 +68,8 @@ func offsetZone(secondsEast float64) *time.Location {
 	}
 	offset := appendOffset(nil, east)
 	west := "-"
-	if east <= 0 {
+	if east < 0 {
 		west = "+"
-	}
-	if east == 0 {
-		offset[0] = '-'
 	}
 	return findZone(fmt.Sprintf("<%s>%s%s", offset, west, offset[1:]))
 }

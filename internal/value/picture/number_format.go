@@ -26,8 +26,8 @@ func (n *Number) FormatDecimal(text string) string {
 	return n.layOut(digits, negative, n.after)
 }
 
-// FormatFloat formats a float, and shows no more decimals than its significant digits allow.
-func (n *Number) FormatFloat(f float64, significant int) string {
+// FormatFloat formats a float of 32 or 64 bits, and shows no more decimals than its significant digits allow.
+func (n *Number) FormatFloat(f float64, bits int) string {
 	finite := !math.IsNaN(f) && !math.IsInf(f, 0)
 	switch {
 	case n.scientific && !finite:
@@ -37,7 +37,10 @@ func (n *Number) FormatFloat(f float64, significant int) string {
 	case n.roman:
 		return n.formatRoman(math.RoundToEven(f))
 	}
-	f *= math.Pow10(n.shift)
+	significant := 15
+	if f *= math.Pow10(n.shift); bits == 32 {
+		f, significant = float64(float32(f)), 6
+	}
 	spell := func(decimals int) string {
 		if math.IsInf(f, 0) {
 			return "Infinity"
@@ -158,7 +161,7 @@ func (l *layout) writePattern(pattern string) bool {
 		}
 		l.out = append(l.out, InCaseOf(pattern, l.digits)...)
 	case "TH":
-		if !l.roman && !l.negative && !l.point && l.digits[0] != '#' {
+		if !l.roman && !l.negative && !l.point && '0' <= l.digits[0] && l.digits[0] <= '9' {
 			l.out = append(l.out, InCaseOf(pattern, Ordinal(l.digits))...)
 		}
 	}

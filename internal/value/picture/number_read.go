@@ -17,7 +17,8 @@ func (n *Number) Read(text string) (number string, shift int, err error) {
 	for _, item := range n.items {
 		if r.rest == "" {
 			break
-		} else if item.Pattern {
+		}
+		if item.Pattern {
 			r.pattern(strings.ToUpper(item.Text))
 		} else {
 			r.skip()

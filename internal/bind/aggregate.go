@@ -28,11 +28,12 @@ func (b *binder) aggregate(s *scope, name string, n *ast.FuncCall) *expr.Expr {
 	b.refuseWithin(b.refs[mark:], s, toSet, sqlerr.FeatureNotSupported,
 		"aggregate function calls cannot contain set-returning function calls")
 	if !owner.clause.takesAggregates() {
-		b.fail(n.Location, sqlerr.GroupingError, "aggregate functions are not allowed in %s", owner.clause)
+		b.refuseCall(toAggregate, n.Location, owner.clause)
 	} else if owner.recursive {
 		b.fail(n.Location, sqlerr.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
 	}
 	b.refs = b.refs[:mark+len(slices.DeleteFunc(b.refs[mark:], func(r reference) bool { return r.scope == owner }))]
+	b.search(len(owner.aggregates) + len(b.refs) - mark)
 	i := slices.IndexFunc(owner.aggregates, func(a aggregate) bool { return sameAggregate(a.call, call) })
 	if i < 0 {
 		i = len(owner.aggregates)

@@ -39,10 +39,10 @@ type binder struct {
 	volatileCalls int
 	ctes          int
 
-	depth, tables, budget int
-	views                 []catalog.ID     // being expanded
-	viewSources           []catalog.Source // of the innermost of them
-	recorder              *sourceRecorder  // or nil, unless a view is being made
+	depth, tables, budget, searched int
+	views                           []catalog.ID     // being expanded
+	viewSources                     []catalog.Source // of the innermost of them
+	recorder                        *sourceRecorder  // or nil, unless a view is being made
 }
 
 // A located expression knows its byte offset in the source.
@@ -130,8 +130,16 @@ func (b *binder) use(id catalog.ID) {
 // stand for an exponentially large tree.
 func (b *binder) spend(n int) {
 	if b.budget -= n; b.budget < 0 {
-		b.fail(nowhere, sqlerr.StatementTooComplex, "statement is too large with its views and WITH queries expanded")
+		b.fail(nowhere, sqlerr.StatementTooComplex, "statement is too complex, with its views and WITH queries expanded")
 	}
+}
+
+// search charges for looking through n names or expressions, which is much cheaper than making them.
+func (b *binder) search(n int) {
+	const stepsPerNode = 128
+	b.searched += n
+	b.spend(b.searched / stepsPerNode)
+	b.searched %= stepsPerNode
 }
 
 // descend enters one level of the tree, and ascend leaves it. The guard bounds the height of each text, but
@@ -149,6 +157,7 @@ func (b *binder) ascend() { b.depth-- }
 type origin struct {
 	scope *scope // the query that can sort and group by it; nil for one that no name reaches
 	typ   *value.Type
+	kind  referenceKind
 }
 
 // newCol takes a column number for the query of s.
@@ -156,6 +165,6 @@ func (b *binder) newCol(s *scope, t *value.Type) rel.Col {
 	b.spend(1)
 	col := b.space.NewCol(t)
 	b.origins = append(b.origins, make([]origin, col.ID+1-len(b.origins))...)
-	b.origins[col.ID] = origin{s, t}
+	b.origins[col.ID] = origin{scope: s, typ: t}
 	return col
 }

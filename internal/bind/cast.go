@@ -19,12 +19,14 @@ func (b *binder) cast(e *expr.Expr, to *value.Type, c builtin.CastContext, at in
 	if e.Type == to {
 		return e
 	}
-	e, err := b.resolver.Cast(e, to, c)
-	b.check(at, err)
-	if !sameType(e.Type, to) {
-		return e.As(to)
+	result, err := b.resolver.Cast(e, to, c)
+	if err != nil && at == nowhere {
+		err = sqlerr.From(err).At(b.literalPosition(e))
 	}
-	return e
+	if b.check(at, err); !sameType(result.Type, to) {
+		return result.As(to)
+	}
+	return result
 }
 
 // typed makes text of an untyped literal or parameter.

@@ -126,7 +126,8 @@ func (b *binder) copyFormat(options map[string]*ast.DefElem) (f rel.CopyFormat) 
 		b.fail(nowhere, sqlerr.FeatureNotSupported, "cannot specify HEADER in BINARY mode")
 	}
 	if o := cmp.Or(options["quote"], options["escape"], options["force_null"], options["force_not_null"]); o != nil && !f.CSV {
-		b.fail(nowhere, sqlerr.FeatureNotSupported, "COPY %s available only in CSV mode", strings.ReplaceAll(o.Defname, "_", " "))
+		b.fail(nowhere, sqlerr.FeatureNotSupported, "COPY %s available only in CSV mode",
+			strings.ReplaceAll(o.Defname, "_", " "))
 	}
 	character := func(name, fallback string) byte {
 		text := b.optionText(options[name], fallback)
@@ -144,7 +145,8 @@ func (b *binder) copyFormat(options map[string]*ast.DefElem) (f rel.CopyFormat) 
 func (b *binder) requireUnambiguous(f rel.CopyFormat) {
 	switch {
 	case strings.ContainsAny(string(f.Delimiter)+f.Null, "\r\n"):
-		b.fail(nowhere, sqlerr.InvalidParameterValue, "COPY delimiter and null representation cannot use newline or carriage return")
+		b.fail(nowhere, sqlerr.InvalidParameterValue,
+			"COPY delimiter and null representation cannot use newline or carriage return")
 	case !f.CSV && strings.IndexByte(`\.abcdefghijklmnopqrstuvwxyz0123456789`, f.Delimiter) >= 0:
 		b.fail(nowhere, sqlerr.InvalidParameterValue, `COPY delimiter cannot be "%c"`, f.Delimiter)
 	case f.CSV && f.Delimiter == f.Quote:
@@ -164,7 +166,8 @@ func (b *binder) forced(c *rel.CopyFrom, option *ast.DefElem) []int {
 	case option.Arg.GetAStar() != nil:
 		return c.Columns
 	case option.Arg.GetList() == nil:
-		b.fail(option.Location, sqlerr.InvalidParameterValue, `argument to option "%s" must be a list of column names`, option.Defname)
+		b.fail(option.Location, sqlerr.InvalidParameterValue, `argument to option "%s" must be a list of column names`,
+			option.Defname)
 	}
 	columns := b.copyColumns(c.Target.Table, option.Arg.GetList().Items)
 	for _, i := range columns {

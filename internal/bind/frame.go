@@ -63,7 +63,8 @@ func (b *binder) frame(s *scope, def *ast.WindowDef, order []expr.SortKey) (f ex
 	default:
 		offset = func(n *ast.Node) *expr.Expr {
 			if len(order) != 1 {
-				b.fail(def.Location, sqlerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
+				b.fail(def.Location, sqlerr.WindowingError,
+					"RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
 			}
 			return b.rangeOffset(b.fixedArgument(s, n, nil, "RANGE"), plain(order[0].Expr.Type), location(n))
 		}

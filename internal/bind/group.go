@@ -14,6 +14,7 @@ import (
 // groupBy binds GROUP BY, adding to the outputs any key that is not among them.
 func (sel *selection) groupBy(nodes []*ast.Node) {
 	b := sel.b
+	b.requireFewColumns(len(nodes))
 	for _, n := range nodes {
 		if row := n.GetRowExpr(); row.GetRowFormat() == ast.CoercionForm_COERCE_IMPLICIT_CAST {
 			sel.groupBy(row.Args)
@@ -24,11 +25,13 @@ func (sel *selection) groupBy(nodes []*ast.Node) {
 			b.unsupported(set.Location, "GROUPING SETS, ROLLUP or CUBE")
 		}
 		key := sel.outputs[sel.findOutput(n, inGroupBy)].e
-		for _, ref := range b.refs[sel.firstOutputRef:] {
-			if ref.scope == sel.scope && (ref.kind == toAggregate || ref.kind == toWindow) && b.holds(key, ref.e) {
-				b.refuseCall(ref, inGroupBy)
+		b.readsColumn(key, func(column *expr.Expr) bool {
+			origin := b.origins[column.Index]
+			if origin.scope == sel.scope && (origin.kind == toAggregate || origin.kind == toWindow) {
+				b.refuseCall(origin.kind, sel.whereUsed(column), inGroupBy)
 			}
-		}
+			return false
+		})
 		b.requireOrder(key.Type, "equality", n)
 		if !slices.ContainsFunc(sel.groupKeys, key.Equal) {
 			sel.groupKeys = append(sel.groupKeys, key)
@@ -36,21 +39,21 @@ func (sel *selection) groupBy(nodes []*ast.Node) {
 	}
 }
 
-func (b *binder) refuseCall(ref reference, c clause) {
-	if ref.kind == toAggregate {
-		b.fail(ref.at, sqlerr.GroupingError, "aggregate functions are not allowed in %s", c)
+func (b *binder) refuseCall(kind referenceKind, at int32, c clause) {
+	if kind == toAggregate {
+		b.fail(at, sqlerr.GroupingError, "aggregate functions are not allowed in %s", c)
 	}
-	b.fail(ref.at, sqlerr.WindowingError, "window functions are not allowed in %s", c)
+	b.fail(at, sqlerr.WindowingError, "window functions are not allowed in %s", c)
 }
 
-// holds reports whether e uses a column, other than within the query of a subquery.
-func (b *binder) holds(e, column *expr.Expr) bool {
+// readsColumn reports whether e uses a column that matches, other than within the query of a subquery.
+func (b *binder) readsColumn(e *expr.Expr, match func(*expr.Expr) bool) bool {
 	return e.Contains(func(x *expr.Expr) bool {
-		if x.Op == expr.Subquery {
+		if b.search(1); x.Op == expr.Subquery {
 			test := b.space.Subqueries[x.Index].Expr
-			return test != nil && b.holds(test, column)
+			return test != nil && b.readsColumn(test, match)
 		}
-		return x.Op == expr.Column && x.Index == column.Index
+		return x.Op == expr.Column && match(x)
 	})
 }
 
@@ -64,9 +67,7 @@ type grouping struct {
 
 // group adds the Group, and restates all that is computed above it.
 func (sel *selection) group() {
-	sel.expandSets(func(call setCall) bool {
-		return slices.ContainsFunc(sel.groupKeys, func(key *expr.Expr) bool { return sel.b.holds(key, call.result) })
-	})
+	sel.expandSets(func(call setCall) bool { return sel.b.feeds(call, sel.groupKeys) })
 	g := grouping{selection: sel, node: &rel.Group{Scalar: sel.groupKeys == nil}, computed: sel.projection()}
 	g.provided = map[int]bool{}
 	for _, key := range sel.groupKeys {
@@ -125,7 +126,8 @@ func (g *grouping) restate(e *expr.Expr) *expr.Expr {
 		case expr.Column:
 			if !g.available(x.Index) {
 				g.b.fail(g.whereUsed(x), sqlerr.GroupingError,
-					`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, g.scope.columnName(x.Index))
+					`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`,
+					g.scope.columnName(x.Index))
 			}
 		case expr.Subquery:
 			g.restateSubquery(x.Index)
@@ -137,6 +139,7 @@ func (g *grouping) restate(e *expr.Expr) *expr.Expr {
 
 // computedKey returns the key that holds the value of e, or nil. A context may have relabelled e's type.
 func (g *grouping) computedKey(e *expr.Expr) *expr.Expr {
+	g.b.search(len(g.computed.exprs))
 	for i, key := range g.computed.exprs {
 		if key.Op != e.Op || e.Op == expr.Const || e.Op == expr.Call && !sameType(e.Func.Result, key.Func.Result) {
 			continue
@@ -170,8 +173,9 @@ func (g *grouping) available(id int) bool {
 		return true
 	}
 	for _, it := range g.scope.entered {
+		missing := func(p value.KeyPart) bool { return !g.provided[it.cols[p.Column].ID] }
 		if it.table != nil && it.cols[0].ID <= id && id <= it.cols[len(it.cols)-1].ID &&
-			!slices.ContainsFunc(it.table.Primary().Key, func(p value.KeyPart) bool { return !g.provided[it.cols[p.Column].ID] }) {
+			!slices.ContainsFunc(it.table.Primary().Key, missing) {
 			g.addKey(rel.Col{ID: id, Type: origin.typ})
 			return true
 		}
@@ -180,9 +184,9 @@ func (g *grouping) available(id int) bool {
 }
 
 // whereUsed returns the location of a use of a column: that very one, unless a cast has copied it.
-func (g *grouping) whereUsed(column *expr.Expr) int32 {
+func (sel *selection) whereUsed(column *expr.Expr) int32 {
 	at := nowhere
-	for _, ref := range slices.Backward(g.b.refs[g.firstOutputRef:]) {
+	for _, ref := range slices.Backward(sel.b.refs[sel.firstOutputRef:]) {
 		if ref.e == column {
 			return ref.at
 		} else if ref.e.Index == column.Index {

@@ -9,9 +9,9 @@ import (
 
 // The parser's work is estimated in tokens read. A byte scanned or a token peeked at costs a fraction of one.
 const (
-	spareWork      = 2 << 20
+	spareWork      = 1 << 19
 	workPerToken   = 4
-	bytesPerToken  = 256
+	bytesPerToken  = 1024
 	peeksPerToken  = 16
 	heightOfBranch = 5 // of one join or set operation, which is several nodes in a plan
 )

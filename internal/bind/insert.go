@@ -181,7 +181,8 @@ func (b *binder) onConflict(s *scope, target *rel.Target, alias *ast.Alias, n *a
 		excluded := b.tableItem(s, target.Table, &ast.Alias{Aliasname: "excluded"})
 		s.items = append(s.items, excluded)
 		row := b.assignments(s, target, stored, n.TargetList)
-		conflict.Update = b.rowQuery(b.clauseCondition(s, inWhere, n.WhereClause), row, slices.Concat(stored.cols, excluded.cols))
+		cond := b.clauseCondition(s, inWhere, n.WhereClause)
+		conflict.Update = b.rowQuery(cond, row, slices.Concat(stored.cols, excluded.cols))
 	}
 	if conflict.Arbiters == nil && n.Infer != nil {
 		b.fail(nowhere, sqlerr.InvalidColumnReference,
@@ -222,7 +223,8 @@ func (b *binder) conflictColumns(s *scope, table *item, n *ast.InferClause) (col
 		var e *expr.Expr
 		switch elem := node.GetIndexElem(); {
 		case elem.Ordering != ast.SortByDir_SORTBY_DEFAULT || elem.NullsOrdering != ast.SortByNulls_SORTBY_NULLS_DEFAULT:
-			b.fail(n.Location, sqlerr.InvalidColumnReference, "ASC/DESC and NULLS FIRST/LAST are not allowed in ON CONFLICT clause")
+			b.fail(n.Location, sqlerr.InvalidColumnReference,
+				"ASC/DESC and NULLS FIRST/LAST are not allowed in ON CONFLICT clause")
 		case elem.Collation != nil || elem.Opclass != nil:
 			b.unsupported(n.Location, "a collation or an operator class in ON CONFLICT")
 		case elem.Expr != nil:

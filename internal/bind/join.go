@@ -13,7 +13,8 @@ import (
 
 // joined returns the join of two sources, with no condition yet.
 func joined(kind rel.JoinKind, left, right source) source {
-	src := source{node: &rel.Join{Kind: kind, Left: left.node, Right: right.node}, items: slices.Concat(left.items, right.items)}
+	src := source{node: &rel.Join{Kind: kind, Left: left.node, Right: right.node}}
+	src.items = slices.Concat(left.items, right.items)
 	if kind == rel.FullJoin {
 		return src
 	}
@@ -107,6 +108,7 @@ func (b *binder) joinNames(s *scope, n *ast.JoinExpr, it *item, sides []*item) [
 func (b *binder) mergeColumns(n *ast.JoinExpr, left, right []column) (*item, *expr.Expr) {
 	names := identifiers(n.UsingClause)
 	if n.IsNatural {
+		b.search(len(left) * len(right))
 		for _, l := range left {
 			if slices.ContainsFunc(right, func(r column) bool { return r.name == l.name }) {
 				names = append(names, l.name)
@@ -114,6 +116,7 @@ func (b *binder) mergeColumns(n *ast.JoinExpr, left, right []column) (*item, *ex
 		}
 	}
 	b.spend((len(left) + len(right)) / 16)
+	b.search(len(names) * (len(left) + len(right)))
 	it := &item{columns: make([]column, 0, len(left)+len(right))}
 	var tests []*expr.Expr
 	for i, name := range names {

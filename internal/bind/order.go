@@ -25,7 +25,10 @@ func (sel *selection) findOutput(n *ast.Node, c clause) int {
 	if i < 0 {
 		sel.scope.enter(c)
 		e := b.expr(sel.scope, n)
-		if i = slices.IndexFunc(sel.outputs, func(o output) bool { return o.e.Equal(e) }); i < 0 {
+		opaque := e.Contains(func(x *expr.Expr) bool { return x.Op == expr.Subquery })
+		if i = slices.IndexFunc(sel.outputs, func(o output) bool {
+			return o.e.Equal(e) || opaque && o.node != nil && sameSyntax(o.node.ProtoReflect(), n.ProtoReflect())
+		}); i < 0 {
 			i, sel.outputs = len(sel.outputs), append(sel.outputs, output{e: e, node: n})
 			b.requireFewColumns(len(sel.outputs))
 		}
@@ -93,6 +96,7 @@ func (b *binder) sortKeys(s *scope, nodes []*ast.Node) (keys []expr.SortKey) {
 }
 
 func (sel *selection) orderBy(nodes []*ast.Node) {
+	sel.b.requireFewColumns(len(nodes))
 	for _, n := range nodes {
 		item := sortItem{output: sel.findOutput(n.GetSortBy().Node, inOrderBy)}
 		item.desc, item.nullsFirst = sel.b.direction(n.GetSortBy(), sel.outputs[item.output].e.Type)

@@ -36,8 +36,8 @@ func Parse(sql string) (_ []*Statement, err error) {
 // innermost finds the mistake in a subquery. The parser backs out of a subquery that it cannot parse, and
 // blames its first word.
 func innermost(sql string, e *parser.Error) *parser.Error {
-	const maxRetries = 8
-	for range maxRetries {
+	const maxRetries, maxText = 8, 1 << 20 // each retry parses the subquery again
+	for retry := 0; retry < maxRetries && len(sql) <= maxText; retry++ {
 		if !strings.EqualFold(e.Message, `syntax error at or near "select"`) &&
 			!strings.EqualFold(e.Message, `syntax error at or near "with"`) {
 			break

@@ -173,9 +173,10 @@ func (s *scanner) skipEscapeString() {
 	for s.offset < len(s.text) {
 		c := s.text[s.offset]
 		s.offset++
-		if c == '\\' {
+		switch c {
+		case '\\':
 			s.offset = min(s.offset+1, len(s.text))
-		} else if c == '\'' {
+		case '\'':
 			if s.skipBlanks(); !s.skip("'") { // two strings on one line are a syntax error
 				return
 			}

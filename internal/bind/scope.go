@@ -132,6 +132,7 @@ func (b *binder) refer(e *expr.Expr, at int32, kind referenceKind) *expr.Expr {
 	b.spend(1)
 	b.recorder.noteUse(e)
 	if e.Op == expr.Column {
+		b.origins[e.Index].kind = kind
 		b.refs = append(b.refs, reference{located{e, at}, b.origins[e.Index].scope, kind})
 	}
 	for _, arg := range e.Args {
@@ -163,11 +164,11 @@ func (b *binder) columnRef(s *scope, n *ast.ColumnRef) *expr.Expr {
 	if last.GetAStar() != nil {
 		return b.wholeRow(it, n.Location)
 	}
-	c := b.columnOf(it, name, n.Location)
-	if c == nil {
-		b.fail(n.Location, sqlerr.UndefinedColumn, "column %s.%s does not exist", it.name, name)
+	if c := b.columnOf(it, name, n.Location); c != nil {
+		return b.refer(c.expr(), n.Location, toColumn)
 	}
-	return b.refer(c.expr(), n.Location, toColumn)
+	b.fail(n.Location, sqlerr.UndefinedColumn, "column %s.%s does not exist", it.name, name)
+	return nil
 }
 
 func (b *binder) unqualified(s *scope, name string, at int32) *expr.Expr {
@@ -201,6 +202,7 @@ func (b *binder) findColumn(s *scope, name string, at int32) (found *column) {
 }
 
 func (b *binder) columnOf(it *item, name string, at int32) (found *column) {
+	b.search(1 + len(it.columns))
 	for i := range it.columns {
 		if it.columns[i].name == name {
 			if found != nil {
@@ -242,6 +244,7 @@ func (b *binder) qualifier(s *scope, n *ast.ColumnRef) *item {
 
 func (b *binder) findItem(s *scope, name catalog.Name, at int32) (found *item) {
 	for ; s != nil && found == nil; s = s.outer {
+		b.search(1 + len(s.items))
 		for _, it := range s.items {
 			if it.name != name.Object || name.Schema != "" && (it.aliased || it.object != name) {
 				continue

@@ -111,7 +111,8 @@ func (sel *selection) locking(n *ast.SelectStmt, grouped bool) {
 			if r.Schemaname != "" {
 				b.fail(r.Location, sqlerr.SyntaxError, "FOR UPDATE must specify unqualified relation names")
 			} else if !slices.ContainsFunc(s.entered, func(it *item) bool { return it.name == r.Relname }) {
-				b.fail(r.Location, sqlerr.UndefinedTable, `relation "%s" in FOR UPDATE clause not found in FROM clause`, r.Relname)
+				b.fail(r.Location, sqlerr.UndefinedTable, `relation "%s" in FOR UPDATE clause not found in FROM clause`,
+					r.Relname)
 			}
 		}
 		b.locks = true
@@ -172,7 +173,8 @@ func (sel *selection) finishList(n *ast.SelectStmt, name string) {
 		sel.scope.items = []*item{it}
 		sel.orderBy(n.SortClause)
 	}
-	if s := sel.scope; n.Larg != nil && len(sel.outputs) > sel.shown || s.aggregates != nil || s.windows != nil || s.setCalls != nil {
+	s := sel.scope
+	if n.Larg != nil && len(sel.outputs) > sel.shown || s.aggregates != nil || s.windows != nil || s.setCalls != nil {
 		sel.b.check(location(sel.outputs[len(sel.outputs)-1].node),
 			sqlerr.New(sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
 				WithDetail("Only result column names can be used, not expressions or functions."))

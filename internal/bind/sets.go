@@ -18,13 +18,10 @@ import (
 
 // A setCall is a call of a set-returning function.
 type setCall struct {
-	fn   *expr.SetFunc
-	args []*expr.Expr
-	cols []rel.Col
-
-	// These are set for a call in a select list.
-	result *expr.Expr // its first column
-	level  int        // how deep the calls in its arguments nest
+	fn    *expr.SetFunc
+	args  []*expr.Expr
+	cols  []rel.Col
+	level int // in a select list, how deep the calls in its arguments nest
 }
 
 func (b *binder) resolveSet(name string, args []*expr.Expr, n *ast.FuncCall) setCall {
@@ -47,24 +44,24 @@ func (b *binder) setCall(s *scope, name string, n *ast.FuncCall) *expr.Expr {
 	if !s.clause.takesSets() {
 		b.fail(n.Location, sqlerr.FeatureNotSupported, "set-returning functions are not allowed in %s", s.clause)
 	}
+	b.search(len(s.setCalls))
 	if i := slices.IndexFunc(s.setCalls, func(other setCall) bool {
 		return other.fn.Name == call.fn.Name && slices.EqualFunc(other.args, call.args, sameExpr)
 	}); i >= 0 && !slices.ContainsFunc(call.args, isVolatile) {
 		call = s.setCalls[i]
 	} else {
 		for _, other := range s.setCalls {
-			if b.feeds(other, call) {
+			if b.feeds(other, call.args) {
 				call.level = max(call.level, other.level+1)
 			}
 		}
 		b.requireFewCalls(len(s.setCalls), n.Location)
 		b.numberColumns(s, &call)
-		call.result = call.cols[0].Expr()
 		s.setCalls = append(s.setCalls, call)
 	}
 	s.setUses++
 	if len(call.cols) == 1 {
-		return b.refer(call.result, n.Location, toSet)
+		return b.refer(call.cols[0].Expr(), n.Location, toSet)
 	}
 	var names []string
 	for _, field := range call.fn.Columns {
@@ -73,9 +70,10 @@ func (b *binder) setCall(s *scope, name string, n *ast.FuncCall) *expr.Expr {
 	return b.refer(builtin.Record(names, colExprs(call.cols)), n.Location, toSet)
 }
 
-// feeds reports whether one call is among the arguments of another.
-func (b *binder) feeds(inner, outer setCall) bool {
-	return slices.ContainsFunc(outer.args, func(arg *expr.Expr) bool { return b.holds(arg, inner.result) })
+// feeds reports whether any of exprs uses the result of a call.
+func (b *binder) feeds(call setCall, exprs []*expr.Expr) bool {
+	isResult := func(column *expr.Expr) bool { return column.Index == call.cols[0].ID }
+	return slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return b.readsColumn(e, isResult) })
 }
 
 // refuseSets refuses the set-returning calls within a construct that evaluates its arguments conditionally.
@@ -92,7 +90,7 @@ func (sel *selection) expandSets(wanted func(setCall) bool) bool {
 	b, s := sel.b, sel.scope
 	var now, later []setCall
 	for _, call := range slices.Backward(s.setCalls) {
-		if wanted(call) || slices.ContainsFunc(now, func(outer setCall) bool { return b.feeds(call, outer) }) {
+		if wanted(call) || slices.ContainsFunc(now, func(outer setCall) bool { return b.feeds(call, outer.args) }) {
 			now = append(now, call)
 		} else {
 			later = slices.Insert(later, 0, call)

@@ -65,8 +65,9 @@ func (b *binder) windowCall(s *scope, name string, n *ast.FuncCall) *expr.Expr {
 		"window function calls cannot contain set-returning function calls")
 	b.refuseWithin(b.refs[mark:], s, toWindow, sqlerr.WindowingError, "window function calls cannot be nested")
 	if !s.clause.takesWindows() {
-		b.refuseCall(reference{located: located{at: n.Location}, kind: toWindow}, s.clause)
+		b.refuseCall(toWindow, n.Location, s.clause)
 	}
+	b.spend(len(s.windows) / 8) // comparing syntax is slow
 	i := slices.IndexFunc(s.windows, func(other window) bool { return sameWindow(w, other) })
 	if i < 0 {
 		i, w.col = len(s.windows), b.newCol(s, t)
@@ -234,11 +235,12 @@ func adoptRowOrder(call *expr.WindowCall) bool {
 	case "row_number", "ntile", "lag", "lead":
 		return true
 	}
-	if frame.Exclude == expr.ExcludeGroup || frame.Exclude == expr.ExcludeTies {
+	switch {
+	case frame.Exclude == expr.ExcludeGroup || frame.Exclude == expr.ExcludeTies:
 		return false
-	} else if frame.Unit == expr.FrameRows {
+	case frame.Unit == expr.FrameRows:
 		return true
-	} else if call.Name == "" && call.Aggregate.Func.Kind != expr.Folded {
+	case call.Name == "" && call.Aggregate.Func.Kind != expr.Folded:
 		return false
 	}
 	frame.Unit, frame.Start.Kind, frame.End.Kind = expr.FrameRows, expr.UnboundedPreceding, expr.UnboundedFollowing

@@ -162,7 +162,8 @@ func (b *binder) checkRecursion(c *cte, n *ast.SelectStmt, union *rel.SetOp) {
 		if overall := union.Cols[i].Type; !sameType(col.Type, overall) {
 			b.check(location(c.binding.base.outputs[i].node), sqlerr.New(sqlerr.DatatypeMismatch,
 				`recursive query "%s" column %d has type %v in non-recursive term but type %v overall`,
-				c.node.Ctename, i+1, col.Type, overall).WithHint("Cast the output of the non-recursive term to the correct type."))
+				c.node.Ctename, i+1, col.Type, overall).
+				WithHint("Cast the output of the non-recursive term to the correct type."))
 		}
 	}
 }

@@ -1,0 +1,10 @@
+CREATE TYPE mood AS ENUM ('sad', 'ok', 'glad');
+CREATE SCHEMA app;
+CREATE SEQUENCE counter;
+CREATE TABLE t (id int PRIMARY KEY, a int, b bigint, s text, v varchar(10), n numeric(10,2), f float8, ok bool, at timestamptz);
+CREATE TABLE u (id int PRIMARY KEY, t_id int NOT NULL REFERENCES t, a smallint, name text UNIQUE, UNIQUE (t_id, a));
+CREATE TABLE w (d date, ts timestamp(3), tm time, span interval, r real, c char(3), j json, jb jsonb, tags text[], ns int[], vs varchar(4)[], m mood, uid uuid, raw bytea);
+CREATE TABLE g (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, k serial, x int DEFAULT 7 CONSTRAINT positive CHECK (x > 0), twice int GENERATED ALWAYS AS (x * 2) STORED);
+CREATE TABLE app.t (id int PRIMARY KEY, "Mixed" text);
+CREATE VIEW recent AS SELECT id, s, v FROM t ORDER BY at DESC;
+CREATE VIEW totals (owner, n) AS SELECT t_id, count(*) FROM u GROUP BY t_id;

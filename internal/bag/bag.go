@@ -1,0 +1,211 @@
+// Package bag is a sorted multiset of packed rows: the one structure in which operators keep rows and views
+// keep results.
+//
+// It is a copy-on-write B+tree whose branches sum the weights beneath them. That gives what an ordinary
+// tree lacks: positions that count duplicates, and a difference between two versions that skips all they
+// share. A small bag is a single slice.
+package bag
+
+import (
+	"slices"
+
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// An Item is a row and how many times the bag holds it.
+type Item struct {
+	Key    string // a sort key, and then the packed row, which breaks ties
+	Weight int64
+	Split  int // where the row starts in Key
+}
+
+// NewItem returns weight copies of the first width values of row, sorted by order.
+func NewItem(row value.Row, order []value.KeyPart, width int, weight int64) Item {
+	var buf [192]byte
+	key := value.AppendKey(buf[:0], row, order)
+	return Item{Split: len(key), Key: string(row[:width].AppendPacked(key)), Weight: weight}
+}
+
+// Row returns the item's row.
+func (it Item) Row() value.Packed { return value.Packed(it.Key[it.Split:]) }
+
+// SortKey returns the part of the key before the row.
+func (it Item) SortKey() string { return it.Key[:it.Split] }
+
+const (
+	maxItems = 32
+	// itemOverhead is an Item, its share of spare capacity and branches, and its key's rounding.
+	itemOverhead = 56
+	nodeOverhead = 64
+)
+
+// A node is a leaf of items, or a branch. There items[i] has a lower bound of kids[i]'s keys, and their
+// total weight.
+type node struct {
+	items  []Item
+	kids   []*node
+	owner  uint64 // the generation of the bag that may change it in place
+	height int
+}
+
+// A Snapshot is an immutable bag. The zero Snapshot is empty.
+type Snapshot struct {
+	root  *node
+	total int64
+}
+
+// A Bag is a multiset that one goroutine changes. Its zero value is empty. Its embedded Snapshot is valid
+// until the next Add; Freeze returns one that lasts.
+type Bag struct {
+	Snapshot
+	generation uint64
+	bytes      int
+}
+
+// Freeze returns the present contents, which any goroutine may read from then on.
+func (b *Bag) Freeze() Snapshot {
+	b.generation++
+	return b.Snapshot
+}
+
+// Size estimates the bytes held.
+func (b *Bag) Size() int {
+	if b.root == nil {
+		return 0
+	}
+	return b.bytes + nodeOverhead
+}
+
+// Add adds an item's weight to that of its key. A key whose weight comes to zero is gone.
+func (b *Bag) Add(it Item) {
+	if it.Weight == 0 {
+		return
+	}
+	if b.root == nil {
+		b.root = &node{owner: b.generation}
+	}
+	b.total += it.Weight
+	b.root = b.add(b.root, it)
+	if len(b.root.items) > maxItems {
+		b.root = &node{
+			items: []Item{{Weight: b.total}}, kids: []*node{b.root}, owner: b.generation, height: b.root.height + 1,
+		}
+		b.split(b.root, 0)
+	}
+	for len(b.root.kids) == 1 {
+		b.root = b.root.kids[0]
+	}
+	if len(b.root.items) == 0 {
+		b.root = nil
+	}
+}
+
+func (b *Bag) own(n *node) *node {
+	if n.owner == b.generation {
+		return n
+	}
+	return &node{items: slices.Clone(n.items), kids: slices.Clone(n.kids), owner: b.generation, height: n.height}
+}
+
+func (b *Bag) add(n *node, it Item) *node {
+	n = b.own(n)
+	if n.height == 0 {
+		b.addToLeaf(n, it)
+		return n
+	}
+	i := n.kidFor(it.Key)
+	n.items[i].Weight += it.Weight
+	kid := b.add(n.kids[i], it)
+	n.kids[i] = kid
+	switch {
+	case len(kid.items) > maxItems:
+		b.split(n, i)
+	case len(kid.items) == 0:
+		n.remove(i)
+	case len(kid.items) < maxItems/4 && len(n.kids) > 1:
+		b.merge(n, max(i-1, 0))
+	}
+	return n
+}
+
+func (b *Bag) addToLeaf(n *node, it Item) {
+	i := n.search(it.Key)
+	switch {
+	case i == len(n.items) || n.items[i].Key != it.Key:
+		n.items = slices.Insert(n.items, i, it)
+		b.bytes += len(it.Key) + itemOverhead
+	case n.items[i].Weight+it.Weight == 0:
+		n.remove(i)
+		b.bytes -= len(it.Key) + itemOverhead
+	default:
+		n.items[i].Weight += it.Weight
+	}
+}
+
+func (n *node) remove(i int) {
+	n.items = slices.Delete(n.items, i, i+1)
+	if n.height > 0 {
+		n.kids = slices.Delete(n.kids, i, i+1)
+	}
+}
+
+// split halves parent's i'th kid, which the bag owns.
+func (b *Bag) split(parent *node, i int) {
+	left := parent.kids[i]
+	half := len(left.items) / 2
+	right := &node{items: slices.Clone(left.items[half:]), owner: b.generation, height: left.height}
+	left.items = slices.Clone(left.items[:half])
+	if left.height > 0 {
+		right.kids, left.kids = slices.Clone(left.kids[half:]), slices.Clone(left.kids[:half])
+	}
+	bound := Item{Key: right.items[0].Key}
+	for _, it := range right.items {
+		bound.Weight += it.Weight
+	}
+	parent.items[i].Weight -= bound.Weight
+	parent.items = slices.Insert(parent.items, i+1, bound)
+	parent.kids = slices.Insert(parent.kids, i+1, right)
+}
+
+// merge joins parent's i'th kid with the next, if they fit in one node.
+func (b *Bag) merge(parent *node, i int) {
+	right := parent.kids[i+1]
+	seam := len(parent.kids[i].items)
+	if seam+len(right.items) > maxItems {
+		return
+	}
+	left := b.own(parent.kids[i])
+	left.items, left.kids = append(left.items, right.items...), append(left.kids, right.kids...)
+	if left.height > 0 {
+		left.items[seam].Key = parent.items[i+1].Key // a first kid's own bound is not kept up
+	}
+	parent.kids[i] = left
+	parent.items[i].Weight += parent.items[i+1].Weight
+	parent.remove(i + 1)
+}
+
+// search returns the position of the first item of a leaf that is not less than key.
+func (n *node) search(key string) int {
+	low, high := 0, len(n.items)
+	for low < high {
+		if mid := (low + high) / 2; n.items[mid].Key < key {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return low
+}
+
+// kidFor returns which kid of a branch would hold key.
+func (n *node) kidFor(key string) int {
+	low, high := 1, len(n.items)
+	for low < high {
+		if mid := (low + high) / 2; n.items[mid].Key <= key {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return low - 1
+}

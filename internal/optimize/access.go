@@ -1,0 +1,291 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/freshetdb/freshet/internal/catalog"
+	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/rel"
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// A goal is what a LIMIT wants of its input: about so many first rows in an order.
+type goal struct {
+	order []rel.Order
+	rows  float64
+}
+
+// An access is a way to read a table under some conditions.
+type access struct {
+	estimate
+	index  *catalog.Index
+	equal  []comparison // those that fix the index's leading columns come first
+	prefix int
+	// ranged is the column that first and last bound, in the order of the index if indexedRange.
+	ranged       value.KeyPart
+	first, last  *comparison
+	indexedRange bool
+	filter       []*expr.Expr
+
+	// ordered means that reading the index, backwards if reverse, serves the goal; sorted is how many columns
+	// of the goal's order it gives.
+	ordered, reverse bool
+	sorted           int
+}
+
+// tableRows never reports a small table. Plans outlive the empty tables that they are made for, and on a
+// table that stays small any plan will do.
+func (o *optimizer) tableRows(t *catalog.Table) float64 {
+	const assumed = 1000
+	if o.Rows == nil {
+		return assumed
+	}
+	return max(float64(o.Rows(t.ID)), assumed)
+}
+
+// bestAccess picks the cheapest index.
+func (o *optimizer) bestAccess(s *rel.Scan, conds []*expr.Expr, g *goal) (best access) {
+	own := setOf(s.Cols...)
+	var equal, ranges []comparison
+	for _, cond := range conds {
+		if c, ok := compare(cond, own); ok && c.equates() && !c.own.CanFail() {
+			equal = append(equal, c)
+		} else if ok && c.op != expr.Ne && columnOf(s, c.own) >= 0 {
+			ranges = append(ranges, c)
+		}
+	}
+	// A column is matched once. A second equality on it stays a filter.
+	var distinct []comparison
+	for _, c := range equal {
+		if !slices.ContainsFunc(distinct, func(d comparison) bool { return d.own.Equal(c.own) }) {
+			distinct = append(distinct, c)
+		}
+	}
+	out := o.scanEstimate(s, distinct, len(conds)-len(equal))
+	for _, index := range s.Table.Indexes {
+		if a := o.accessBy(s, index, distinct, ranges, out, g); !index.Building && (best.index == nil || a.total() < best.total()) {
+			best = a
+		}
+	}
+	best.filter = slices.DeleteFunc(slices.Clone(conds), func(cond *expr.Expr) bool {
+		c, ok := compare(cond, own)
+		return ok && (slices.ContainsFunc(best.equal, c.same) || best.first != nil && c.same(*best.first) ||
+			best.last != nil && c.same(*best.last))
+	})
+	return best
+}
+
+func (c comparison) same(d comparison) bool {
+	return c.op == d.op && c.own.Equal(d.own) && c.fixed.Equal(d.fixed)
+}
+
+// columnOf returns which of the table's columns e is, or -1 if it is none or is compared under other keys.
+func columnOf(s *rel.Scan, e *expr.Expr) int {
+	if e.Op == expr.Column {
+		if i := indexOf(s.Cols, e.Index); i >= 0 && sameKeys(e.Type, s.Cols[i].Type) {
+			return i
+		}
+	}
+	return -1
+}
+
+// scanEstimate guesses how many rows meet some equalities and other conditions. With no statistics beyond
+// row counts, it takes an index as a sign that its column is selective.
+func (o *optimizer) scanEstimate(s *rel.Scan, equal []comparison, others int) estimate {
+	for _, index := range s.Table.Indexes {
+		if index.Unique && !slices.ContainsFunc(index.Key[:index.Declared], func(p value.KeyPart) bool {
+			return !slices.ContainsFunc(equal, func(c comparison) bool { return c.op == expr.Eq && columnOf(s, c.own) == p.Column })
+		}) {
+			return estimate{rows: 1, single: true}
+		}
+	}
+	rows := o.tableRows(s.Table)
+	for _, c := range equal {
+		column := columnOf(s, c.own)
+		switch {
+		case c.own.Type.Is(value.Bool) || c.fixed.Op == expr.Const && c.op == expr.NotDistinct:
+			rows /= 2
+		case slices.ContainsFunc(s.Table.Indexes, func(i *catalog.Index) bool { return i.Key[0].Column == column }):
+			rows = math.Pow(rows, 0.3)
+		default:
+			rows = math.Pow(rows, 0.5)
+		}
+	}
+	return estimate{rows: rows}.filtered(others)
+}
+
+func (o *optimizer) accessBy(s *rel.Scan, index *catalog.Index, equal, ranges []comparison, out estimate, g *goal) access {
+	a := access{estimate: out, index: index, equal: slices.Clone(equal)}
+	for ; a.prefix < len(index.Key); a.prefix++ {
+		i := slices.IndexFunc(a.equal[a.prefix:], func(c comparison) bool { return columnOf(s, c.own) == index.Key[a.prefix].Column })
+		if i < 0 {
+			break
+		}
+		c := a.equal[a.prefix+i]
+		a.equal = slices.Insert(slices.Delete(a.equal, a.prefix+i, a.prefix+i+1), a.prefix, c)
+	}
+	rest := index.Key[a.prefix:]
+	if len(rest) > 0 {
+		a.indexedRange = a.bound(s, rest[0], ranges)
+	}
+	// A range that no index serves still tells which entries a changed row concerns.
+	for i := 0; i < len(ranges) && a.first == nil && a.last == nil; i++ {
+		if column := columnOf(s, ranges[i].own); ranges[i].fixed.Op != expr.Const {
+			a.bound(s, value.KeyPart{Column: column, Type: s.Cols[column].Type}, ranges)
+		}
+	}
+
+	read := o.scanEstimate(s, a.equal[:a.prefix], 0).rows
+	if a.indexedRange {
+		read /= 4
+	}
+	if g != nil && !out.single {
+		if a.matchOrder(s, rest, g.order); a.ordered {
+			read *= min(0.9, g.rows/out.rows)
+		}
+	}
+	a.cost = read
+	if index != s.Table.Primary() {
+		a.cost *= 2 // it may have to fetch each row
+	}
+	// Equalities that the index lacks get a hash table or an index of their own, once.
+	if a.prefix == 0 && len(equal) > 0 {
+		a.setup, a.cost = a.cost, 2*out.rows
+	}
+	return a
+}
+
+// bound takes one comparison for each end of a column's range, and reports whether there is any.
+func (a *access) bound(s *rel.Scan, part value.KeyPart, ranges []comparison) bool {
+	for i, c := range ranges {
+		end := &a.last
+		if (c.op == expr.Gt || c.op == expr.Ge) != part.Desc {
+			end = &a.first
+		}
+		if columnOf(s, c.own) == part.Column && *end == nil {
+			a.ranged, *end = part, &ranges[i]
+		}
+	}
+	return a.first != nil || a.last != nil
+}
+
+// matchOrder finds how much of an order the rest of the index's key gives, forwards or backwards.
+func (a *access) matchOrder(s *rel.Scan, rest []value.KeyPart, order []rel.Order) {
+	a.reverse = len(order) > 0 && len(rest) > 0 && order[0].Desc != rest[0].Desc
+	for ; a.sorted < min(len(order), len(rest)); a.sorted++ {
+		part, by := rest[a.sorted], order[a.sorted]
+		if a.reverse {
+			part = part.Reversed()
+		}
+		if s.Cols[part.Column].ID != by.Col.ID || part.Desc != by.Desc ||
+			part.NullsFirst != by.NullsFirst && !s.Table.Columns[part.Column].NotNull {
+			break
+		}
+	}
+	a.ordered = len(rest) > 0 && (a.sorted > 0 || len(order) == 0)
+	a.reverse = a.reverse && a.ordered
+}
+
+// byKeys rewrites a scan for a list of keys, or for an OR of keys, as one lookup for each. It returns nil
+// unless that would use an index, or would let changed rows find their entries by key.
+func (o *optimizer) byKeys(r *relation, conds []*expr.Expr) *relation {
+	s := r.op.(*rel.Scan)
+	if !slices.ContainsFunc(conds, isListOrOr) {
+		return nil
+	}
+	plain := o.bestAccess(s, conds, nil)
+	if plain.single {
+		return nil
+	}
+	narrows := func(key *expr.Expr, arm ...*expr.Expr) bool {
+		a := o.bestAccess(s, append(slices.Clip(conds), arm...), nil)
+		return a.prefix > plain.prefix || a.indexedRange && !plain.indexedRange && a.prefix == plain.prefix && !o.Live ||
+			o.Live && len(plain.equal) == 0 && len(a.equal) > 0 && !colsOf(key).within(r.outputs)
+	}
+	for i, cond := range conds {
+		others := slices.Delete(slices.Clone(conds), i, i+1)
+		switch {
+		case isVolatile(cond):
+		case cond.Op == expr.Or:
+			if !slices.ContainsFunc(cond.Args, func(arm *expr.Expr) bool { return !narrows(cond, o.asKeys(r, conjuncts(arm))...) }) {
+				if union := o.eachArm(r, cond.Args, others); union != nil {
+					return union
+				}
+			}
+		case isList(cond, r) && narrows(cond, o.asKeys(r, conds[i:i+1])...):
+			return o.eachKey(r, cond, others)
+		}
+	}
+	return nil
+}
+
+func isListOrOr(cond *expr.Expr) bool {
+	return cond.Op == expr.Or || cond.Op == expr.In || cond.Op == expr.InArray
+}
+
+func isList(cond *expr.Expr, r *relation) bool {
+	return (cond.Op == expr.In || cond.Op == expr.InArray) && columnOf(r.op.(*rel.Scan), cond.Args[0]) >= 0 &&
+		!colsOf(cond.Args[1:]...).meets(r.outputs)
+}
+
+// asKeys returns conds with each list as one equality, for estimates.
+func (o *optimizer) asKeys(r *relation, conds []*expr.Expr) []*expr.Expr {
+	return expr.MapAll(conds, func(c *expr.Expr) *expr.Expr {
+		if isList(c, r) {
+			return pins([]rel.Col{colOf(c.Args[0])})[0]
+		}
+		return c
+	})
+}
+
+// eachKey joins the distinct items of a list to the scan.
+func (o *optimizer) eachKey(r *relation, list *expr.Expr, others []*expr.Expr) *relation {
+	column, items := list.Args[0], list.Args[1:]
+	key := []rel.Col{o.newCol(column.Type, "key")}
+	var source any = &rel.Function{Func: elementsOf(column.Type), Args: items, Cols: key}
+	if list.Op == expr.In {
+		values := &rel.Values{Cols: key}
+		for i := range items {
+			values.Rows = append(values.Rows, items[i:i+1])
+		}
+		source = values
+	}
+	b := blockOf(distinct(newRelation(source, setOf(key...), items), key))
+	lookup := filtered(r, append(others, expr.Predicate(expr.Eq, column, key[0].Expr()))...)
+	b.add(item{rel: lookup.seal(), opaque: true})
+	return b.seal()
+}
+
+// eachArm reads the rows of each arm of an OR that no earlier arm has. It returns nil for a long OR that is
+// not a list in disguise.
+func (o *optimizer) eachArm(r *relation, arms, others []*expr.Expr) *relation {
+	const mostArms = 16
+	if list := asList(arms, r.outputs); list != nil && isList(list, r) {
+		return o.eachKey(r, list, others)
+	} else if len(arms) > mostArms {
+		return nil
+	}
+	cols := r.op.(*rel.Scan).Cols
+	var branches []branch
+	for _, arm := range arms {
+		branches = append(branches, branch{filtered(r, append(slices.Clip(others), arm)...).seal(), cols})
+		others = append(slices.Clip(others), notTrue(arm))
+	}
+	return unionAll(cols, branches...)
+}
+
+// asList returns a = 1 OR a = 2 as a IN (1, 2), or nil.
+func asList(arms []*expr.Expr, own colSet) *expr.Expr {
+	list := expr.Predicate(expr.In)
+	for i, arm := range arms {
+		c, ok := compare(arm, own)
+		if !ok || c.op != expr.Eq || i > 0 && !c.own.Equal(list.Args[0]) {
+			return nil
+		} else if i == 0 {
+			list.Args = append(list.Args, c.own)
+		}
+		list.Args = append(list.Args, c.fixed)
+	}
+	return list
+}

@@ -1,0 +1,182 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/rel"
+)
+
+// A step adds one item to a join. Its conditions move into a required item, and follow any other.
+type step struct {
+	item   *item
+	conds  []*expr.Expr
+	single bool
+}
+
+// An arrangement is an order for a block. What is left of its conditions follows the last step.
+type arrangement struct {
+	steps []step
+	conds []*expr.Expr
+	estimate
+}
+
+// mostStarts bounds the search in a big join.
+const mostStarts = 10
+
+// arrange orders a block. It tries each required item as the driver, and goes on greedily from there.
+func (o *optimizer) arrange(b *block, need colSet, g *goal) arrangement {
+	items := o.needed(b, need)
+	own := b.outputs()
+	var starts []*item
+	for _, it := range items {
+		if it.required() && !it.needs.meets(own) {
+			starts = append(starts, it)
+		}
+	}
+	if len(starts) > mostStarts {
+		rows := map[*item]float64{}
+		for _, it := range starts {
+			rows[it] = o.estimate(it.rel, (&search{own: own, conds: b.conds}).condsFor(it)).rows
+		}
+		slices.SortStableFunc(starts, func(x, y *item) int { return int(rows[x] - rows[y]) })
+		starts = starts[:2]
+	}
+	// With no driver, the join starts from one empty row.
+	if len(starts) == 0 || slices.ContainsFunc(items, func(it *item) bool { return it.required() && it.needs.meets(own) }) {
+		starts = append(starts, nil)
+	}
+	var best arrangement
+	for i, start := range starts {
+		s := search{optimizer: o, own: own, left: slices.Clone(items), conds: slices.Clone(b.conds)}
+		if a := s.from(start, g); i == 0 || a.total() < best.total() {
+			best = a
+		}
+	}
+	return best
+}
+
+// needed leaves out the computed columns that nothing uses, and the left joins that add no rows either.
+func (o *optimizer) needed(b *block, need colSet) []*item {
+	need = need.union(colsOf(b.conds...))
+	keep := make([]bool, len(b.items))
+	for changed := true; changed; {
+		changed = false
+		for i, it := range slices.Backward(b.items) {
+			if !keep[i] && (it.required() || it.outputs.meets(need) || it.optional && !o.estimate(it.rel, nil).single) {
+				keep[i], changed, need = true, true, need.union(it.needs)
+			}
+		}
+	}
+	var items []*item
+	for i, it := range b.items {
+		if keep[i] {
+			items = append(items, it)
+		}
+	}
+	return items
+}
+
+type search struct {
+	*optimizer
+	own, have colSet
+	left      []*item
+	conds     []*expr.Expr
+	result    arrangement
+}
+
+func (s *search) from(start *item, g *goal) arrangement {
+	s.result.estimate = estimate{rows: 1, single: true}
+	var driver estimate
+	if start != nil {
+		s.place(start, g)
+		driver = s.result.estimate
+	}
+	for len(s.left) > 0 {
+		s.place(s.next(), nil)
+	}
+	// If the driver has the first column of the order, the other joins see only the rows that the limit needs.
+	if start != nil && g != nil && (len(g.order) == 0 || start.outputs.has(g.order[0].Col.ID)) {
+		s.result.cost = driver.cost + (s.result.cost-driver.cost)*min(1, g.rows/s.result.rows)
+	}
+	s.result.conds = s.conds
+	return s.result
+}
+
+func (s *search) ready(it *item) bool { return it.needs.intersect(s.own).within(s.have) }
+
+// condsFor returns the conditions that can be tested once an item is added.
+func (s *search) condsFor(it *item) (conds []*expr.Expr) {
+	missing := s.own.minus(s.have.union(it.outputs))
+	for _, c := range s.conds {
+		if !colsOf(c).meets(missing) && !isVolatile(c) {
+			conds = append(conds, c)
+		}
+	}
+	return conds
+}
+
+// next prefers the smallest join with what is there, then whatever a condition or a join waits for, then a
+// cross join. The rest comes last, so that it is not computed for rows that are dropped.
+func (s *search) next() *item {
+	var best *item
+	var bestRows float64
+	var bestJoins bool
+	awaited := colsOf(s.conds...)
+	for _, it := range slices.Backward(s.left) {
+		if it.required() || it.outputs.meets(awaited) {
+			awaited = awaited.union(it.needs)
+		}
+	}
+	for _, it := range s.left {
+		if !it.required() || !s.ready(it) {
+			continue
+		}
+		conds := s.condsFor(it)
+		e := s.estimate(it.rel, conds)
+		joins := e.single || it.needs.union(colsOf(conds...)).meets(s.have) || len(pinned(conds, it.outputs)) > 0
+		if best == nil || joins && !bestJoins || joins == bestJoins && e.rows < bestRows {
+			best, bestRows, bestJoins = it, e.rows, joins
+		}
+	}
+	if bestJoins {
+		return best
+	}
+	if i := slices.IndexFunc(s.left, func(it *item) bool { return !it.required() && s.ready(it) && it.outputs.meets(awaited) }); i >= 0 {
+		return s.left[i]
+	}
+	if best != nil {
+		return best
+	}
+	// Computed columns wait for the joins, so that a join does not keep them.
+	if i := slices.IndexFunc(s.left, func(it *item) bool { return it.rel != nil && s.ready(it) }); i >= 0 {
+		return s.left[i]
+	}
+	return s.left[slices.IndexFunc(s.left, s.ready)]
+}
+
+func (s *search) place(it *item, g *goal) {
+	conds := s.condsFor(it)
+	e := estimate{rows: 1, single: true}.filtered(len(conds))
+	switch {
+	case it.required():
+		e = s.estimate(it.rel, conds)
+		if scan, ok := it.rel.op.(*rel.Scan); ok && g != nil {
+			if a := s.bestAccess(scan, conds, g); a.total() < e.total() {
+				e = a.estimate
+			}
+		}
+		e.cost += lookupCost
+	case it.optional:
+		e = s.estimate(it.rel, nil)
+		e.rows, e.cost = max(e.rows, 1), e.cost+lookupCost
+	}
+	r := &s.result
+	r.steps = append(r.steps, step{it, conds, e.single})
+	r.estimate = estimate{
+		rows: r.rows * e.rows, cost: r.cost + r.rows*e.cost, setup: r.setup + e.setup, single: r.single && e.single,
+	}
+	s.have = s.have.union(it.outputs)
+	s.left = slices.DeleteFunc(s.left, func(x *item) bool { return x == it })
+	s.conds = slices.DeleteFunc(s.conds, func(c *expr.Expr) bool { return slices.Contains(conds, c) })
+}

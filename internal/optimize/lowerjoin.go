@@ -1,0 +1,163 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/plan"
+	"github.com/freshetdb/freshet/internal/rel"
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// A pipeline is an arranged block on its way to becoming a chain of nodes.
+type pipeline struct {
+	arrangement
+	thresholds []threshold
+	// source, if set, is how the driver is read for a bounded limit.
+	source *access
+	// sort, if set, is the order of a Sort that comes before step sortAt.
+	sort   []rel.Order
+	sortAt int
+}
+
+func (b *builder) newPipeline(blk *block, need colSet, g *goal) *pipeline {
+	p := &pipeline{}
+	if b.Live {
+		blk, p.thresholds = b.takeThresholds(blk, need)
+	}
+	for _, t := range p.thresholds {
+		need = need.union(colsOf(t.own))
+	}
+	p.arrangement = b.arrange(blk, need, g)
+	return p
+}
+
+func (b *builder) lowerBlock(blk *block, need colSet) stream {
+	p := b.newPipeline(blk, need, nil)
+	if keyed := lateKeys(blk, p.steps); len(keyed) > 0 {
+		rest := blk.clone()
+		rest.conds = slices.DeleteFunc(rest.conds, func(c *expr.Expr) bool { return slices.Contains(keyed, c) })
+		if r := rest.seal(); !r.volatile && !colsOf(keyed...).within(r.free.union(r.outputs)) {
+			return b.shared(r, nil, keyed, need)
+		}
+	}
+	return b.build(p, need)
+}
+
+// lateKeys returns the equalities with an enclosing query's columns that narrow nothing until the joins are
+// done, if nothing narrows the driver either. Each key would repeat all that work.
+func lateKeys(blk *block, steps []step) (keyed []*expr.Expr) {
+	own := blk.outputs()
+	if len(steps) < 2 || !steps[0].item.required() || !steps[0].item.needs.union(colsOf(steps[0].conds...)).within(own) {
+		return nil
+	}
+	for _, s := range steps[1:] {
+		for _, cond := range s.conds {
+			c, ok := compare(cond, own)
+			if ok && c.equates() && !colsOf(c.fixed).empty() && (!s.item.required() || !colsOf(c.own).within(s.item.outputs)) {
+				keyed = append(keyed, cond)
+			}
+		}
+	}
+	return keyed
+}
+
+// build chains a pipeline's steps.
+func (b *builder) build(p *pipeline, need colSet) stream {
+	// after[i] is the columns that are needed once step i is done.
+	after := make([]colSet, len(p.steps))
+	need = need.union(colsOf(p.conds...))
+	for _, t := range p.thresholds {
+		need = need.union(colsOf(t.own))
+	}
+	for i, s := range slices.Backward(p.steps) {
+		after[i] = need
+		need = need.union(s.item.needs).union(colsOf(s.conds...))
+	}
+	s := oneRow()
+	for i, st := range p.steps {
+		before := after[i].union(st.item.needs).union(colsOf(st.conds...))
+		if p.sort != nil && p.sortAt == i {
+			s = b.narrow(s, before)
+			s.node = &plan.Sort{Output: b.output(s.cols), Input: s.node, Order: s.order(p.sort)}
+		}
+		it := st.item
+		switch {
+		case i == 0 && p.source != nil:
+			s = b.scan(it.rel.op.(*rel.Scan), *p.source, after[i])
+		case it.rel == nil:
+			cols := append(slices.Clip(s.cols), it.col)
+			s = b.filter(b.project(s, cols, append(exprsOf(s.cols), it.expr)), st.conds)
+		case it.optional:
+			s = b.narrow(s, before)
+			a := plan.Apply{Optional: true, When: b.compile(allOf(it.when), s.cols), Volatile: it.rel.volatile}
+			s = b.filter(b.apply(s, a, reading(it.rel, nil, after[i].union(colsOf(st.conds...)).intersect(it.outputs))), st.conds)
+		case s.isOneRow():
+			visible := after[i].intersect(it.outputs)
+			s = b.narrow(b.lower(it.rel, append(p.floors(it), st.conds...), visible), visible)
+		default:
+			a := plan.Apply{Volatile: it.rel.volatile}
+			s = b.apply(b.narrow(s, before), a, reading(it.rel, st.conds, after[i].intersect(it.outputs)))
+		}
+		s = b.applyThresholds(s, p, it, after[i])
+	}
+	return b.filter(s, p.conds)
+}
+
+func (b *builder) lowerScan(r *relation, conds []*expr.Expr, need colSet) stream {
+	if keyed := b.byKeys(r, conds); keyed != nil {
+		return b.lower(keyed, nil, need)
+	}
+	s := r.op.(*rel.Scan)
+	a := b.bestAccess(s, conds, nil)
+	// No index can serve a join on an expression, so each outer row would read the whole table.
+	onColumn := func(c comparison) bool { return columnOf(s, c.own) >= 0 && c.fixed.Op != expr.Const }
+	if !a.indexedRange && a.prefix == 0 && !slices.ContainsFunc(a.equal, onColumn) {
+		keyed, plain := partition(conds, func(c *expr.Expr) bool { return !colsOf(c).within(r.outputs.union(b.paramSet)) })
+		if slices.ContainsFunc(keyed, func(cond *expr.Expr) bool { c, ok := compare(cond, r.outputs); return ok && c.equates() }) {
+			return b.shared(r, plain, keyed, need)
+		}
+	}
+	return b.scan(s, a, need)
+}
+
+func (b *builder) scan(s *rel.Scan, a access, need colSet) stream {
+	cols := need.pick(s.Cols)
+	n := &plan.Scan{Output: b.output(cols), Table: s.Table, Index: a.index, Prefix: a.prefix}
+	reads := need.union(colsOf(a.filter...))
+	for i, c := range a.equal {
+		part := value.KeyPart{Column: columnOf(s, c.own), Type: c.own.Type}
+		if i < a.prefix {
+			part = a.index.Key[i]
+		} else if part.Column >= 0 {
+			part.Type = s.Cols[part.Column].Type
+		}
+		m := b.match(c, part)
+		m.Of = b.compile(c.own, s.Cols)
+		n.Equal, reads = append(n.Equal, m), reads.union(colsOf(c.own))
+	}
+	if a.first != nil || a.last != nil {
+		n.Range = &plan.Range{Part: a.ranged, Indexed: a.indexedRange}
+		if c := a.first; c != nil {
+			n.Range.First, n.Range.WithFirst = b.compile(c.fixed, nil), c.op == expr.Ge || c.op == expr.Le
+		}
+		if c := a.last; c != nil {
+			n.Range.Last, n.Range.WithLast = b.compile(c.fixed, nil), c.op == expr.Ge || c.op == expr.Le
+		}
+		reads = reads.union(setOf(s.Cols[a.ranged.Column]))
+	}
+	// A clock bound that is not the range is left to its Threshold: a filter must not change its mind.
+	n.Filter = b.compile(allOf(slices.DeleteFunc(a.filter, func(c *expr.Expr) bool {
+		return b.Live && c.Volatility() == expr.ReadsClock
+	})), s.Cols)
+	n.Bounded, n.Reverse, n.Sorted = a.ordered, a.reverse, a.sorted
+	for i, c := range s.Cols {
+		if need.has(c.ID) {
+			n.Emit = append(n.Emit, i)
+		}
+		if reads.has(c.ID) {
+			n.Reads = append(n.Reads, i)
+		}
+	}
+	return stream{n, cols}
+}

@@ -1,0 +1,39 @@
+package rel
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Columns returns the columns that a relation yields.
+func Columns(n Node) []Col {
+	switch n := n.(type) {
+	case *Scan:
+		return n.Cols
+	case *Values:
+		return n.Cols
+	case *Function:
+		return n.Cols
+	case *Filter:
+		return Columns(n.Input)
+	case *Map:
+		return slices.Concat(Columns(n.Input), n.Cols)
+	case *Join:
+		return slices.Concat(Columns(n.Left), Columns(n.Right))
+	case *Group:
+		return slices.Concat(n.Keys, n.Cols)
+	case *Limit:
+		return Columns(n.Input)
+	case *Window:
+		return slices.Concat(Columns(n.Input), n.Cols)
+	case *SetOp:
+		return n.Cols
+	case *Recursive:
+		return n.Cols
+	case *Previous:
+		return n.Cols
+	case *Once:
+		return n.Cols
+	}
+	panic(fmt.Sprintf("unknown relation %T", n))
+}

@@ -52,6 +52,7 @@ type node struct {
 type Snapshot struct {
 	root  *node
 	total int64
+	bytes int
 }
 
 // A Bag is a multiset that one goroutine changes. Its zero value is empty. Its embedded Snapshot is valid
@@ -59,7 +60,6 @@ type Snapshot struct {
 type Bag struct {
 	Snapshot
 	generation uint64
-	bytes      int
 }
 
 // Freeze returns the present contents, which any goroutine may read from then on.
@@ -69,11 +69,11 @@ func (b *Bag) Freeze() Snapshot {
 }
 
 // Size estimates the bytes held.
-func (b *Bag) Size() int {
-	if b.root == nil {
+func (s Snapshot) Size() int {
+	if s.root == nil {
 		return 0
 	}
-	return b.bytes + nodeOverhead
+	return s.bytes + nodeOverhead
 }
 
 // Add adds an item's weight to that of its key. A key whose weight comes to zero is gone.

@@ -107,3 +107,15 @@ func (s Snapshot) At(position int64) (Item, bool) {
 	}
 	return Item{}, false
 }
+
+// First returns the least item, whatever its weight.
+func (s Snapshot) First() (Item, bool) {
+	n := s.root
+	if n == nil {
+		return Item{}, false
+	}
+	for n.height > 0 {
+		n = n.kids[0]
+	}
+	return n.items[0], true
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/plan"
 	"github.com/freshetdb/freshet/internal/rel"
+	"github.com/freshetdb/freshet/internal/table"
 	"github.com/freshetdb/freshet/internal/value"
 )
 
@@ -151,6 +152,9 @@ func (b *builder) scan(s *rel.Scan, a access, need colSet) stream {
 		return b.Live && c.Volatility() == expr.ReadsClock
 	})), s.Cols)
 	n.Bounded, n.Reverse, n.Sorted = a.ordered, a.reverse, a.sorted
+	for i := 0; a.ordered && i < len(a.index.Key); i++ {
+		reads = reads.union(setOf(s.Cols[a.index.Key[i].Column]))
+	}
 	for i, c := range s.Cols {
 		if need.has(c.ID) {
 			n.Emit = append(n.Emit, i)
@@ -159,5 +163,6 @@ func (b *builder) scan(s *rel.Scan, a access, need colSet) stream {
 			n.Reads = append(n.Reads, i)
 		}
 	}
+	n.Reader = table.NewReader(s.Table, a.index, n.Reads)
 	return stream{n, cols}
 }

@@ -73,7 +73,7 @@ func Query(q *rel.Query, options Options) (p *Plan, err error) {
 	for _, c := range q.Given {
 		o.addParam(c)
 	}
-	root := o.normalize(q.Root).seal()
+	root := sortBeforeEffects(o.normalize(q.Root), q.Order).seal()
 
 	b := &builder{optimizer: o, key: o.params}
 	cols := append([]rel.Col(nil), q.Cols...)
@@ -115,4 +115,22 @@ func (o *optimizer) spend() {
 	if o.work++; o.work > maxWork {
 		panic(tooComplex{})
 	}
+}
+
+// sortBeforeEffects sorts a block ahead of its volatile outputs, so that the rows of INSERT ... SELECT ...
+// ORDER BY take their serial numbers in that order.
+func sortBeforeEffects(b *block, order []rel.Order) *block {
+	var late colSet
+	effects, rest := partition(b.items, func(it *item) bool {
+		if it.needs.meets(late) || isVolatile(it.expr) {
+			late = late.union(it.outputs)
+		}
+		return it.outputs.meets(late)
+	})
+	if len(order) == 0 || len(effects) == 0 || late.meets(colsOf(b.conds...).union(setOf(orderCols(order)...))) {
+		return b
+	}
+	sorted := blockOf((&limit{input: (&block{rest, b.conds}).seal(), order: order}).seal())
+	sorted.items = append(sorted.items, effects...)
+	return sorted
 }

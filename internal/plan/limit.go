@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"math"
 
 	"github.com/freshetdb/freshet/internal/bag"
@@ -73,4 +74,18 @@ func KeyPrefix(it bag.Item, parts []value.KeyPart) string {
 	var values [16]value.Value
 	var key [96]byte
 	return it.Key[:len(value.AppendKey(key[:0], it.Row().Unpack(values[:0]), parts))]
+}
+
+// Partitions yields the key prefix of each partition of rows, which are sorted by parts first.
+func Partitions(rows bag.Snapshot, parts []value.KeyPart) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for it, ok := rows.At(0); ok; {
+			prefix := KeyPrefix(it, parts)
+			if !yield(prefix) {
+				return
+			}
+			_, end := Extent(rows, prefix)
+			it, ok = rows.At(end)
+		}
+	}
 }

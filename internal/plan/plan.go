@@ -7,7 +7,9 @@ package plan
 
 import (
 	"github.com/freshetdb/freshet/internal/agg"
+	"github.com/freshetdb/freshet/internal/bag"
 	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
 	"github.com/freshetdb/freshet/internal/window"
 )
@@ -119,6 +121,16 @@ type Aggregate struct {
 	Calls  *agg.Calls
 }
 
+// PackKeys returns the columns of an input row that name its group.
+func (a *Aggregate) PackKeys(row value.Row) value.Packed {
+	var buf [96]byte
+	packed := buf[:0]
+	for _, part := range a.Keys {
+		packed = row[part.Column].AppendPacked(packed)
+	}
+	return value.Packed(packed)
+}
+
 // Peers says how a Limit counts rows that its order does not tell apart.
 type Peers uint8
 
@@ -181,6 +193,10 @@ type Recursive struct {
 // MaxRounds bounds a recursion, which might otherwise never end.
 const MaxRounds = 100_000
 
+// ErrEndless is the result of a recursion that passes MaxRounds.
+var ErrEndless = sqlerr.New(sqlerr.ProgramLimitExceeded, "recursive query does not converge within %d rounds", MaxRounds).
+	WithHint("If the data has a cycle, use UNION instead of UNION ALL, or bound the depth.")
+
 // Round yields the rows that Rows, a packed list of packed rows, holds.
 type Round struct {
 	Output
@@ -210,4 +226,18 @@ type Threshold struct {
 	Args   Exprs
 	// Expires promises that the bound follows the clock and only ever keeps fewer rows.
 	Expires bool
+}
+
+// Edge returns the least key of Column that is not kept, given the bound's result. NULLs sort last.
+func (t *Threshold) Edge(bound bag.Snapshot) string {
+	for it := range bound.All() {
+		v, _ := it.Row().Next()
+		if v.IsNull() {
+			break
+		} else if t.Equal {
+			return value.PrefixEnd(string(t.Column.Append(nil, v)))
+		}
+		return string(t.Column.Append(nil, v))
+	}
+	return ""
 }

@@ -12,10 +12,11 @@ import (
 // a row see the whole of the table's row.
 type Scan struct {
 	Output
-	Table *catalog.Table
-	Index *catalog.Index
-	Emit  []int // the table's columns that are yielded
-	Reads []int // those, and the ones that conditions look at
+	Table  *catalog.Table
+	Index  *catalog.Index
+	Emit   []int         // the table's columns that are yielded
+	Reads  []int         // those, and the ones that conditions look at
+	Reader *table.Reader // of Reads through Index
 
 	// Equal is what finds the entries that a changed row concerns. Its first Prefix fix the leading columns
 	// of Index.

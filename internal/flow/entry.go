@@ -1,0 +1,87 @@
+package flow
+
+import (
+	"strings"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/freshetdb/freshet/internal/bag"
+	"github.com/freshetdb/freshet/internal/evict"
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// An Entry is one view's state for one key.
+type Entry struct {
+	// What a hot read touches comes first, to share a cache line.
+	key    value.Packed
+	hash   uint32
+	used   atomic.Bool
+	result atomic.Pointer[Result] // nil unless it is read, and neither pending nor gone
+	view   *View
+
+	root    operator
+	rows    bag.Bag
+	faults  *bag.Bag
+	bytes   int
+	failure error // why it is gone, or is to go at the end of this step
+
+	holds     *hold    // the list of those that get its whole delta
+	selective *holders // the others
+	refs      int      // holds and pins
+	inLRU     evict.Link[*Entry]
+	inViewLRU *evict.Link[*Entry]
+
+	read       bool // by a client, so its result is published and outlives its references
+	pending    bool // a fill in it or beneath it is unfinished
+	dirty      bool
+	postponed  bool
+	publishing bool
+}
+
+// entrySize includes the entry's slots in its view's table.
+const entrySize = int(unsafe.Sizeof(Entry{})) + 32
+
+// Err returns why the entry is gone, if it is: ErrStale, or an error for the client.
+func (e *Entry) Err() error { return e.failure }
+
+// acquire returns a reference to the entry for a borrowed key, and fills a hole as far as the budget allows.
+func (g *Graph) acquire(v *View, key string) *Entry {
+	e := v.entries.find(value.Packed(key))
+	if e != nil {
+		g.protect(e)
+		e.refs++
+		return e
+	}
+	e = &Entry{view: v, key: value.Packed(strings.Clone(key)), bytes: entrySize + len(key), refs: 1}
+	e.inLRU.Item = e
+	v.entries.insert(e)
+	g.entries.Add(1)
+	g.bytes.Add(int64(e.bytes))
+	g.budget -= workPerEntry
+	g.run(e)
+	return e
+}
+
+// absorb adds a delta to the entry's result.
+func (e *Entry) absorb(p *pass, d delta) {
+	q := e.view.query
+	for _, c := range d {
+		if c.fault == "" {
+			p.keep(&e.rows, bag.NewItem(c.row, q.Order, q.Width, c.weight))
+			continue
+		}
+		if e.faults == nil {
+			e.faults = new(bag.Bag)
+		}
+		p.keep(e.faults, bag.Item{Key: string(c.fault), Weight: c.weight})
+	}
+}
+
+// eachFault calls visit with the entry's error rows.
+func (e *Entry) eachFault(visit func(f fault, weight int64)) {
+	if e.faults != nil {
+		for it := range e.faults.All() {
+			visit(fault(it.Key), it.Weight)
+		}
+	}
+}

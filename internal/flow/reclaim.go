@@ -1,0 +1,143 @@
+package flow
+
+import (
+	"github.com/freshetdb/freshet/internal/bag"
+	"github.com/freshetdb/freshet/internal/evict"
+)
+
+// release gives up one reference. Only entries with none are evicted, so an eviction never breaks another entry.
+func (g *Graph) release(e *Entry) {
+	if e.refs--; e.refs > 0 || e.failure != nil {
+		return
+	}
+	if !e.read || e.pending {
+		g.orphans.push(e)
+		return
+	}
+	g.lru.Add(&e.inLRU)
+	if g.options.MaxKeys > 0 {
+		if e.inViewLRU == nil {
+			e.inViewLRU = &evict.Link[*Entry]{Item: e}
+		}
+		if e.view.lru.Add(e.inViewLRU); e.view.lru.Len() > g.options.MaxKeys {
+			g.crowded = append(g.crowded, e.view)
+		}
+	}
+}
+
+// protect makes an entry safe from eviction.
+func (g *Graph) protect(e *Entry) {
+	if g.lru.Remove(&e.inLRU); e.inViewLRU != nil {
+		e.view.lru.Remove(e.inViewLRU)
+	}
+}
+
+// doom ends an entry, and all that hold it, at the end of the step.
+func (g *Graph) doom(e *Entry, cause error) {
+	if e.failure != nil {
+		return
+	}
+	e.failure, g.doomed = cause, append(g.doomed, e)
+	for h := range e.allHolds() {
+		g.doom(h.holder.entry, cause)
+	}
+}
+
+func (g *Graph) free(e *Entry) {
+	if e.failure == nil {
+		e.failure = ErrStale
+	}
+	g.protect(e)
+	if e.root != nil {
+		e.root.close(g)
+	}
+	e.view.entries.remove(e)
+	g.entries.Add(-1)
+	g.bytes.Add(-int64(e.bytes))
+	if r := e.result.Swap(nil); r != nil {
+		r.uncharge()
+		g.retiring = append(g.retiring, r)
+	}
+	e.root, e.rows, e.faults = nil, bag.Bag{}, nil
+}
+
+func (g *Graph) evict(e *Entry) {
+	g.free(e)
+	g.evictions.Add(1)
+}
+
+func takeUse(e *Entry) bool { return e.used.Swap(false) }
+
+// reclaim frees what is no longer needed, and then what the budget has no room for.
+func (g *Graph) reclaim() {
+	g.freeDoomed()
+	for _, v := range g.crowded {
+		for v.lru.Len() > g.options.MaxKeys {
+			g.evict(v.lru.Victim(takeUse))
+		}
+	}
+	g.crowded = reuse(g.crowded)
+	// Orphans go a chunk at a time, so that dropping a big query does not stall a commit.
+	for n := g.options.Chunk; n > 0 && g.orphans.len() > 0; n-- {
+		g.freeOrphan()
+	}
+	for g.OverBudget() && g.freeOne() {
+	}
+	if e := g.toRefuse(); e != nil {
+		g.doom(e, errTooBig)
+		g.freeDoomed()
+		for g.OverBudget() && g.freeOne() {
+		}
+	}
+}
+
+// toRefuse picks the entry to end when all that is left is pinned. A new fill is refused at once; results that
+// are in use get some slack first.
+func (g *Graph) toRefuse() *Entry {
+	switch {
+	case !g.OverBudget():
+		return nil
+	case g.started != nil:
+		return g.started
+	case g.grown != nil && (g.grown.pending || g.bytes.Load() > g.options.Budget+g.options.Budget/4):
+		return g.grown
+	}
+	return nil
+}
+
+func (g *Graph) freeDoomed() {
+	for _, e := range g.doomed {
+		g.free(e)
+	}
+	g.doomed = reuse(g.doomed)
+}
+
+func (g *Graph) freeOrphan() {
+	if e := g.orphans.pop(); e.refs == 0 && e.failure == nil && !e.inLRU.Linked() {
+		g.free(e)
+	}
+}
+
+// freeOne frees an orphan or evicts an entry, and reports false if there is neither.
+func (g *Graph) freeOne() bool {
+	switch {
+	case g.orphans.len() > 0:
+		g.freeOrphan()
+	case g.lru.Len() > 0:
+		g.evict(g.lru.Victim(takeUse))
+	default:
+		return false
+	}
+	return true
+}
+
+// OverBudget reports whether a step would evict. It is lock-free.
+func (g *Graph) OverBudget() bool { return g.bytes.Load() > g.options.Budget }
+
+// EvictAll drops every entry that no pin holds, inner ones too.
+func (g *Graph) EvictAll() {
+	g.begin()
+	for g.freeOne() {
+	}
+	g.finish(g.Version())
+}

@@ -3,6 +3,8 @@ package bag
 import (
 	"iter"
 	"strings"
+
+	"github.com/freshetdb/freshet/internal/value"
 )
 
 // Len returns the number of rows, counting duplicates. It and all positions assume no negative weights.
@@ -118,4 +120,17 @@ func (s Snapshot) First() (Item, bool) {
 		n = n.kids[0]
 	}
 	return n.items[0], true
+}
+
+// Rows yields each copy of each row, in order.
+func (s Snapshot) Rows() iter.Seq[value.Packed] {
+	return func(yield func(value.Packed) bool) {
+		for it := range s.All() {
+			for range it.Weight {
+				if !yield(it.Row()) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -8,17 +8,27 @@ import (
 	"github.com/freshetdb/freshet/internal/value"
 )
 
-// Advance moves the time that views see. It never goes back.
-func (g *Graph) Advance(now time.Time) {
-	if !now.After(g.now) {
-		return
+// SetTime moves the time that views see, as part of the Commit that must follow. It never goes back.
+func (g *Graph) SetTime(now time.Time) {
+	if now.After(g.now) {
+		g.now, g.timeMoved = now, true
 	}
-	g.now = now
-	g.begin()
+}
+
+// Advance moves the time that views see, in a step of its own.
+func (g *Graph) Advance(now time.Time) {
+	if g.SetTime(now); g.timeMoved {
+		g.begin()
+		g.tick()
+		g.finish(g.Version())
+	}
+}
+
+func (g *Graph) tick() {
+	g.timeMoved = false
 	for e := range g.clocks {
 		g.markDirty(e)
 	}
-	g.finish(g.Version())
 }
 
 // NextTick returns when Advance is next needed: when a row expires, and each second for other uses of the clock.

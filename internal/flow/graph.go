@@ -48,10 +48,11 @@ var ErrStale = errors.New("entry must be filled again")
 
 // A Graph is all views and their entries.
 type Graph struct {
-	options Options
-	data    Data
-	now     time.Time
-	version atomic.Uint64
+	options   Options
+	data      Data
+	now       time.Time
+	timeMoved bool
+	version   atomic.Uint64
 
 	views     map[string]weak.Pointer[View] // by signature; a view lives as long as a statement or an entry has it
 	viewCount int
@@ -103,12 +104,18 @@ func (g *Graph) Commit(ep Epoch) {
 	for _, id := range ep.Replaced {
 		g.dropReadersOf(id)
 	}
+	if g.timeMoved {
+		g.tick()
+	}
 	for _, changes := range ep.Changes {
 		g.budget += workPerChange * len(changes)
 		g.route(changes)
 	}
 	g.finish(ep.Version)
 }
+
+// ReadFrom has fills read another store with the same contents, until the next commit.
+func (g *Graph) ReadFrom(s store.Reader) { g.data.Store = s }
 
 // Pin returns the entry for a key of v, which stays resident until Unpin. For a hole it starts a fill, and does
 // one step of it. Until the entry has a result or an error, the caller should call Work.

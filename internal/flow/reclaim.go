@@ -141,3 +141,22 @@ func (g *Graph) EvictAll() {
 	}
 	g.finish(g.Version())
 }
+
+// Trim evicts what Remember has left no room for.
+func (g *Graph) Trim() {
+	g.begin()
+	g.finish(g.Version())
+}
+
+// Clear ends every entry, pinned or not.
+func (g *Graph) Clear() {
+	g.begin()
+	for _, w := range g.views {
+		if v := w.Value(); v != nil {
+			for e := range v.entries.all() {
+				g.doom(e, ErrStale)
+			}
+		}
+	}
+	g.finish(g.Version())
+}

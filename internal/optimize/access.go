@@ -64,7 +64,11 @@ func (o *optimizer) bestAccess(s *rel.Scan, conds []*expr.Expr, g *goal) (best a
 	}
 	out := o.scanEstimate(s, distinct, len(conds)-len(equal))
 	for _, index := range s.Table.Indexes {
-		if a := o.accessBy(s, index, distinct, ranges, out, g); !index.Building && (best.index == nil || a.total() < best.total()) {
+		// A live plan leaves automatic indexes to its fills, so that building one does not change the view.
+		if index.Building || index.Automatic && o.Live {
+			continue
+		}
+		if a := o.accessBy(s, index, distinct, ranges, out, g); best.index == nil || a.total() < best.total() {
 			best = a
 		}
 	}
@@ -106,7 +110,7 @@ func (o *optimizer) scanEstimate(s *rel.Scan, equal []comparison, others int) es
 		switch {
 		case c.own.Type.Is(value.Bool) || c.fixed.Op == expr.Const && c.op == expr.NotDistinct:
 			rows /= 2
-		case slices.ContainsFunc(s.Table.Indexes, func(i *catalog.Index) bool { return i.Key[0].Column == column }):
+		case slices.ContainsFunc(s.Table.Indexes, func(i *catalog.Index) bool { return i.Key[0].Column == column && !i.Automatic }):
 			rows = math.Pow(rows, 0.3)
 		default:
 			rows = math.Pow(rows, 0.5)

@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/freshetdb/freshet/internal/bind"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// runCommand runs a statement that acts on the session.
+func (s *Session) runCommand(ctx context.Context, p *Prepared) (Result, error) {
+	switch c := p.statement.command.(type) {
+	case bind.Begin:
+		if s.tx.status == InBlock {
+			s.notify(true, sqlerr.ActiveTransaction, "there is already a transaction in progress")
+		}
+		s.tx.status = InBlock
+		s.now()
+		return Result{Command: c.Tag}, s.setModes(c.Modes)
+	case bind.Commit:
+		return s.endBlock(ctx, s.tx.status != Failed, c.Chain)
+	case bind.Rollback:
+		return s.endBlock(ctx, false, c.Chain)
+	case bind.Savepoint, bind.Release, bind.RollbackTo:
+		return s.runSavepointCommand(c)
+	case bind.SetTransaction:
+		return Result{Command: "SET"}, s.setTransaction(c)
+	case bind.SetConstraints:
+		w, err := s.write(ctx, "SET CONSTRAINTS")
+		if err == nil {
+			err = w.SetConstraints(c.Names, c.Deferred)
+		}
+		return Result{Command: "SET CONSTRAINTS"}, err
+	case bind.Set:
+		return Result{Command: c.Tag}, s.set(c)
+	case bind.ResetAll:
+		s.settings, s.tx.lasting = s.initial, s.initial
+		return Result{Command: "RESET"}, nil
+	case bind.Show:
+		return s.show(c.Name)
+	case bind.Explain:
+		return s.explain(newStatement(c.Statement, p.Params))
+	case bind.Deallocate:
+		if c.All {
+			return Result{Command: "DEALLOCATE ALL"}, s.deallocate("")
+		}
+		return Result{Command: "DEALLOCATE"}, s.deallocate(c.Name)
+	case bind.DiscardAll:
+		if s.tx.status == InBlock {
+			return Result{}, sqlerr.New(sqlerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
+		}
+		s.settings, s.tx.lasting, s.lastSeen = s.initial, s.initial, nil
+		return Result{Command: "DISCARD ALL"}, s.deallocate("")
+	case bind.Maintenance:
+		// The store compacts itself, and row counts are always kept.
+		return Result{Command: c.Tag}, c.Check(s.settings.context.env(s.schema().catalog))
+	}
+	return Result{}, sqlerr.Unsupported("%s", p.statement.Text())
+}
+
+func (s *Session) deallocate(name string) error {
+	if s.Deallocate != nil {
+		return s.Deallocate(name)
+	} else if name != "" {
+		return sqlerr.New(sqlerr.InvalidStatementName, "prepared statement %q does not exist", name)
+	}
+	return nil
+}
+
+func (s *Session) endBlock(ctx context.Context, commits, chain bool) (result Result, err error) {
+	if s.tx.status == implicit {
+		if chain {
+			return result, sqlerr.New(sqlerr.NoActiveTransaction, "AND CHAIN can only be used in transaction blocks")
+		}
+		s.notify(true, sqlerr.NoActiveTransaction, "there is no transaction in progress")
+	}
+	isolation, readOnly := s.tx.isolation, s.tx.readOnly
+	if result.Command = "ROLLBACK"; commits {
+		result.Command = "COMMIT"
+		result.Version, err = s.commit(ctx)
+	} else {
+		s.rollback()
+	}
+	if chain && err == nil {
+		s.begin()
+		s.now()
+		s.tx.status, s.tx.isolation, s.tx.readOnly = InBlock, isolation, readOnly
+	}
+	return result, err
+}
+
+func (s *Session) runSavepointCommand(command bind.Command) (Result, error) {
+	if s.tx.status == implicit {
+		return Result{}, sqlerr.New(sqlerr.NoActiveTransaction, "savepoints can only be used in transaction blocks")
+	}
+	switch c := command.(type) {
+	case bind.Release:
+		i, err := s.findSavepoint(c.Name)
+		if err == nil {
+			s.tx.savepoints = s.tx.savepoints[:i]
+		}
+		return Result{Command: "RELEASE"}, err
+	case bind.RollbackTo:
+		i, err := s.findSavepoint(c.Name)
+		if err == nil {
+			s.rollBackTo(i)
+		}
+		return Result{Command: "ROLLBACK"}, err
+	}
+	s.savepoint(command.(bind.Savepoint).Name)
+	return Result{Command: "SAVEPOINT"}, nil
+}
+
+func (s *Session) setTransaction(c bind.SetTransaction) (err error) {
+	if !c.Session {
+		return s.setModes(c.Modes)
+	}
+	if c.Isolation != "" {
+		err = s.set(bind.Set{Name: "default_transaction_isolation", Value: c.Isolation})
+	}
+	if c.ReadOnly != nil && err == nil {
+		err = s.set(bind.Set{Name: "default_transaction_read_only", Value: onOff(*c.ReadOnly)})
+	}
+	return err
+}
+
+func showColumns(values *settings, name string) ([]value.Field, error) {
+	if name == "all" {
+		return textColumns("name", "setting", "description"), nil
+	}
+	if def := definitions[name]; def != nil {
+		return textColumns(def.name), nil
+	} else if _, ok := values.values[name]; !ok {
+		return nil, errUnknownSetting(name)
+	}
+	return textColumns(name), nil
+}
+
+func (s *Session) show(name string) (Result, error) {
+	columns, err := showColumns(s.settings, name)
+	if err != nil {
+		return Result{}, err
+	}
+	if name != "all" {
+		setting, err := s.Setting(name)
+		return textResult("SHOW", columns, setting), err
+	}
+	var texts []string
+	for _, key := range slices.Sorted(maps.Keys(definitions)) {
+		setting, _ := s.Setting(key)
+		texts = append(texts, definitions[key].name, setting, "")
+	}
+	return textResult("SHOW", columns, texts...), nil
+}

@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/freshetdb/freshet/internal/catalog"
+	"github.com/freshetdb/freshet/internal/flow"
+	"github.com/freshetdb/freshet/internal/store"
+	"github.com/freshetdb/freshet/internal/table"
+)
+
+// A commit is durable, then visible, then acknowledged.
+//
+// Without a sync to wait for, the committer applies its batch and runs the graph's step itself, under both locks.
+// Otherwise it applies its batch, joins the open group and lets go of the write lock. The first in a group leads
+// it: when the group before has been synced, it closes its own, snapshots the store, syncs, and runs one step for
+// the whole group, while the next leader syncs.
+
+// An epoch is commits on their way to the graph.
+type epoch struct {
+	version  uint64
+	schema   *schema
+	changes  [][]table.Change
+	replaced []catalog.ID
+	altered  bool // by a user's schema change
+}
+
+func (ep *epoch) add(next *epoch) {
+	ep.version, ep.schema, ep.altered = next.version, next.schema, ep.altered || next.altered
+	ep.changes, ep.replaced = append(ep.changes, next.changes...), append(ep.replaced, next.replaced...)
+}
+
+type group struct {
+	epoch
+	done chan struct{}
+	err  error
+}
+
+type commitGroups struct {
+	mu      sync.Mutex // keeps the store's newest state and the open group in step
+	open    *group
+	last    *group
+	failure error // once the store has failed, nobody knows what it holds
+	syncing sync.Mutex
+}
+
+// wait returns once all that has been applied is visible.
+func (g *commitGroups) wait() error {
+	g.mu.Lock()
+	last := g.last
+	g.mu.Unlock()
+	if last == nil {
+		return nil
+	}
+	<-last.done
+	return last.err
+}
+
+func (g *commitGroups) apply(s store.Store, batch store.Batch) error {
+	if g.failure == nil {
+		if err := s.Apply(batch); err != nil {
+			g.failure = fmt.Errorf("commit: %w", err)
+		}
+	}
+	return g.failure
+}
+
+// bulk is how many changed rows make a commit too big to apply under the graph lock.
+const bulk = 2048
+
+// commit applies a batch and makes it visible. It calls unlock, with whether the batch was applied, as soon as the
+// write lock is no longer needed.
+func (e *Engine) commit(batch store.Batch, ep *epoch, unlock func(applied bool)) error {
+	if e.syncs {
+		return e.commitInGroup(batch, ep, unlock)
+	}
+	var err error
+	defer func() { unlock(err == nil) }()
+	if ep.altered || len(ep.changes[0]) > bulk {
+		// Fills and queries go on from a snapshot meanwhile.
+		e.step(func() {
+			snap := e.snapshotLocked()
+			e.graph.ReadFrom(snap)
+			e.snapshots.release(snap)
+		})
+		if err = e.groups.apply(e.store, batch); err == nil {
+			e.step(func() { e.publish(ep, nil) })
+		}
+		return err
+	}
+	e.lockGraph()
+	defer e.unlockGraph()
+	if err = e.groups.apply(e.store, batch); err == nil {
+		e.publish(ep, nil)
+	}
+	return err
+}
+
+func (e *Engine) commitInGroup(batch store.Batch, ep *epoch, unlock func(applied bool)) error {
+	g, leads, err := e.groups.join(e.store, batch, ep)
+	if unlock(err == nil); err != nil {
+		return err
+	}
+	if leads {
+		e.lead(g)
+	}
+	<-g.done
+	return g.err
+}
+
+func (g *commitGroups) join(s store.Store, batch store.Batch, ep *epoch) (_ *group, leads bool, err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err := g.apply(s, batch); err != nil {
+		return nil, false, err
+	}
+	if leads = g.open == nil; leads {
+		g.open = &group{done: make(chan struct{})}
+		g.last = g.open
+	}
+	g.open.add(ep)
+	return g.open, leads, nil
+}
+
+func (e *Engine) lead(g *group) {
+	defer close(g.done)
+	groups := &e.groups
+	groups.syncing.Lock()
+	groups.mu.Lock()
+	groups.open, g.err = nil, groups.failure
+	snap := e.snapshots.take(e.store, g.schema, g.version)
+	groups.mu.Unlock()
+
+	if g.err == nil {
+		if err := e.store.Sync(); err != nil {
+			groups.mu.Lock()
+			groups.failure = fmt.Errorf("commit: %w", err)
+			g.err = groups.failure
+			groups.mu.Unlock()
+		}
+	}
+	if g.err != nil {
+		groups.syncing.Unlock()
+		e.snapshots.release(snap)
+		return
+	}
+	e.step(func() {
+		groups.syncing.Unlock()
+		e.publish(&g.epoch, snap)
+	})
+}
+
+// publish makes an epoch visible, under the graph lock. Snap is the store as of then, or nil for its newest state.
+func (e *Engine) publish(ep *epoch, snap *snapshot) {
+	if e.clocked {
+		e.graph.SetTime(e.options.Clock.Now())
+	}
+	data := flow.Data{Store: e.store, Catalog: ep.schema.catalog}
+	if snap != nil {
+		data.Store = snap
+	}
+	// Until the views have flipped, whoever wants a snapshot must wait, or they could see the commit and then not.
+	old := e.snapshots.replace(nil)
+	if e.schema.Store(ep.schema); ep.altered {
+		e.altered.Store(ep.schema.since)
+	}
+	e.graph.Commit(flow.Epoch{Version: ep.version, Data: data, Changes: ep.changes, Replaced: ep.replaced})
+	if snap != nil {
+		e.snapshots.replace(snap)
+	}
+	e.snapshots.release(old)
+	if e.versions.ring(); ep.altered {
+		e.schemas.ring()
+	}
+}
+
+// replacedTables returns the tables whose entries cannot follow a change of catalog.
+func replacedTables(before, after *catalog.Catalog) (ids []catalog.ID) {
+	for id, old := range before.Tables {
+		now := after.Tables[id]
+		if now != old && (now == nil || !slices.Equal(old.Columns, now.Columns) ||
+			slices.ContainsFunc(old.Indexes, func(i *catalog.Index) bool { return !i.Automatic && now.Index(i.ID) == nil })) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,182 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// A definition is one of the settings that SET and SHOW know.
+type definition struct {
+	name, initial string
+	// parse checks a value, puts its meaning in s, and returns it as SHOW spells it. It is nil if there is no changing it.
+	parse    parser
+	reported bool
+}
+
+type parser func(s *settings, text string) (string, error)
+
+var (
+	errBadValue     = errors.New("bad value")
+	errCannotHonour = errors.New("a value that PostgreSQL takes, and that would be ignored here")
+)
+
+const databaseSetting = "freshet.database"
+
+var definitions = func() map[string]*definition {
+	isolations := []string{readCommitted, "read uncommitted", "repeatable read", "serializable"}
+	byName := map[string]*definition{}
+	for _, def := range []*definition{
+		{"server_version", "15.0", nil, true},
+		{"server_version_num", "150000", nil, false},
+		{"server_encoding", "UTF8", nil, true},
+		{"integer_datetimes", "on", nil, true},
+		{"is_superuser", "on", nil, true},
+		{"in_hot_standby", "off", nil, true},
+		{"session_authorization", "freshet", nil, true},
+		{databaseSetting, "freshet", nil, false},
+		{"max_identifier_length", "63", nil, false},
+		{"lc_collate", "C", nil, false},
+		{"lc_ctype", "C", nil, false},
+
+		{"application_name", "", anyText, true},
+		{"TimeZone", "UTC", parseZone, true},
+		{"search_path", `"$user", public`, parseSearchPath, true},
+		{"default_transaction_isolation", readCommitted, into(oneOf(isolations...), func(s *settings, v string) { s.isolation = v }), false},
+		{"default_transaction_read_only", "off", into(boolean, func(s *settings, v string) { s.readOnly = v == "on" }), true},
+		{"transaction_isolation", readCommitted, oneOf(isolations...), false},
+		{"transaction_read_only", "off", boolean, false},
+		{"statement_timeout", "0", timeout(func(s *settings) *time.Duration { return &s.statementTimeout }), false},
+		{"lock_timeout", "0", timeout(func(s *settings) *time.Duration { return &s.lockTimeout }), false},
+		{"idle_in_transaction_session_timeout", "0", timeout(func(s *settings) *time.Duration { return &s.idleTimeout }), false},
+
+		// These take only the values that ask for what is done anyway.
+		{"client_encoding", "UTF8", only("UTF8", "utf8", "utf-8", "unicode"), true},
+		{"DateStyle", "ISO, MDY", only("ISO, MDY", "iso", "iso,mdy", "mdy", "iso,us"), true},
+		{"IntervalStyle", "postgres", only("postgres", "postgres"), true},
+		{"standard_conforming_strings", "on", only("on", "on", "true"), true},
+		{"bytea_output", "hex", only("hex", "hex"), false},
+		{"extra_float_digits", "1", only("1", "1", "2", "3"), false},
+		{"default_tablespace", "", only("", ""), false},
+		{"default_table_access_method", "heap", only("heap", "heap"), false},
+		{"transaction_timeout", "0", only("0", "0"), false},
+
+		// These concern what does not exist here, or permit and do not demand.
+		{"check_function_bodies", "on", boolean, false},
+		{"row_security", "on", boolean, false},
+		{"jit", "off", boolean, false},
+		{"xmloption", "content", oneOf("content", "document"), false},
+		{"synchronous_commit", "on", oneOf("on", "off", "local", "remote_write", "remote_apply"), false},
+		{"client_min_messages", "notice", oneOf("debug", "log", "notice", "warning", "error"), false},
+	} {
+		byName[strings.ToLower(def.name)] = def
+	}
+	return byName
+}()
+
+func anyText(_ *settings, text string) (string, error) { return text, nil }
+
+func into(parse parser, store func(*settings, string)) parser {
+	return func(s *settings, text string) (string, error) {
+		text, err := parse(s, text)
+		store(s, text)
+		return text, err
+	}
+}
+
+func oneOf(choices ...string) parser {
+	return func(_ *settings, text string) (string, error) {
+		if text = strings.ToLower(text); !slices.Contains(choices, text) {
+			return "", errBadValue
+		}
+		return text, nil
+	}
+}
+
+func only(shown string, spellings ...string) parser {
+	return func(_ *settings, text string) (string, error) {
+		if !slices.Contains(spellings, strings.NewReplacer(" ", "", "'", "").Replace(strings.ToLower(text))) {
+			return "", errCannotHonour
+		}
+		return shown, nil
+	}
+}
+
+func onOff(b bool) string {
+	if b {
+		return "on"
+	}
+	return "off"
+}
+
+func boolean(_ *settings, text string) (string, error) {
+	v, err := value.Bool.ParseText(text, nil)
+	if err != nil {
+		return "", errBadValue
+	}
+	return onOff(v.Bool()), nil
+}
+
+func timeout(field func(*settings) *time.Duration) parser {
+	units := []struct {
+		name string
+		size time.Duration
+	}{{"d", 24 * time.Hour}, {"h", time.Hour}, {"min", time.Minute}, {"ms", time.Millisecond}, {"s", time.Second}}
+	return func(s *settings, text string) (string, error) {
+		size := time.Millisecond
+		for _, unit := range units {
+			if number, ok := strings.CutSuffix(text, unit.name); ok {
+				text, size = number, unit.size
+				break
+			}
+		}
+		n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if millis := n * float64(size/time.Millisecond); err != nil || !(millis >= 0 && millis < 1<<31) {
+			return "", errBadValue
+		}
+		d := time.Duration(n * float64(size)).Round(time.Millisecond)
+		*field(s) = d
+		shown := "0"
+		for _, unit := range units {
+			if d > 0 && d%unit.size == 0 && (shown == "0" || unit.name == "s" && strings.HasSuffix(shown, "ms")) {
+				shown = fmt.Sprint(int64(d/unit.size), unit.name)
+			}
+		}
+		return shown, nil
+	}
+}
+
+func (s *settings) setContext(zone *time.Location, path []string) {
+	s.context = &planContext{zone: zone, searchPath: path, key: strings.Join(append([]string{zone.String()}, path...), "\x00")}
+}
+
+func parseZone(s *settings, text string) (string, error) {
+	zone, err := value.LoadZone(text)
+	if err != nil {
+		return "", errBadValue
+	}
+	s.setContext(zone, s.context.searchPath)
+	return zone.String(), nil
+}
+
+func parseSearchPath(s *settings, text string) (string, error) {
+	path := []string{}
+	for name := range strings.SplitSeq(text, ",") {
+		name = strings.TrimSpace(name)
+		if len(name) >= 2 && name[0] == '"' && name[len(name)-1] == '"' {
+			name = strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
+		} else {
+			name = strings.ToLower(name)
+		}
+		if name != "" && name != "$user" {
+			path = append(path, name)
+		}
+	}
+	s.setContext(s.context.zone, path)
+	return text, nil
+}

@@ -1,0 +1,256 @@
+// Package engine is the database: sessions and transactions over a store, and the graph of views that its commits
+// keep current.
+//
+// There are two locks. The write lock admits one writing transaction, and is held from its first write until its
+// batch is in the store. The graph lock is held for one step of the graph. Nothing waits for the write lock while
+// it holds the graph lock, so reads and maintenance never wait for a transaction. A hot read takes neither.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/freshetdb/freshet/internal/catalog"
+	"github.com/freshetdb/freshet/internal/flow"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/store"
+	"github.com/freshetdb/freshet/internal/store/disk"
+	"github.com/freshetdb/freshet/internal/store/memory"
+)
+
+// Memory is the name of a database that keeps nothing.
+const Memory = ":memory:"
+
+// Defaults of the options.
+const (
+	DefaultBudget      = 256 << 20
+	DefaultLockTimeout = time.Minute
+	DefaultIdleTimeout = 30 * time.Second
+	defaultChunk       = 1024
+)
+
+// Options configure an engine. The zero value of each is its default.
+type Options struct {
+	// Budget is the bytes for entries and the store's caches.
+	Budget int64
+	// MaxKeys caps the resident keys of each view.
+	MaxKeys int
+	// NoSync acknowledges commits without waiting for the disk.
+	NoSync bool
+	// LockTimeout is how long a write waits for the write lock.
+	LockTimeout time.Duration
+	// IdleTimeout is how long a transaction may sit idle on the write lock while another waits for it.
+	IdleTimeout time.Duration
+	Clock       Clock
+	Logger      *slog.Logger
+
+	// For tests: the disk's options, the rows that a fill reads in a step, and whether every step checks the graph.
+	Disk       disk.Options
+	Chunk      int
+	Invariants bool
+}
+
+// A Clock is the time that SQL sees.
+type Clock interface {
+	Now() time.Time
+	After(time.Duration) <-chan time.Time
+}
+
+type systemClock struct{}
+
+func (systemClock) Now() time.Time                         { return time.Now() }
+func (systemClock) After(d time.Duration) <-chan time.Time { return time.After(d) }
+
+// ErrClosed is the answer to everything once the engine is closed.
+var ErrClosed = sqlerr.New(sqlerr.AdminShutdown, "the database is closed")
+
+// A schema is what plans are made from. It is replaced when the catalog changes, and when a table has grown or
+// shrunk enough to deserve new plans.
+type schema struct {
+	catalog *catalog.Catalog
+	since   uint64 // the version from which catalog holds
+}
+
+// An Engine is an open database. It is safe for concurrent use.
+type Engine struct {
+	options Options
+	store   store.Store
+	syncs   bool
+
+	lock   writeLock
+	newest writerState // guarded by the write lock
+	groups commitGroups
+
+	graphMu  sync.Mutex
+	urgent   atomic.Int32 // goroutines waiting for graphMu that are not just going on with a fill
+	graph    *flow.Graph
+	clocked  bool          // some view reads the clock; guarded by graphMu
+	altered  atomic.Uint64 // the version of the last schema change by a user
+	schema   atomic.Pointer[schema]
+	versions signal // rings at each commit
+	schemas  signal // rings at each schema change
+
+	snapshots  snapshots
+	statements statementCache
+	sizes      tableSizes
+	reads      readCounters
+
+	wake         chan struct{}
+	wantedIndex  chan flow.IndexRequest
+	life         context.Context
+	stop         context.CancelFunc
+	background   sync.WaitGroup
+	closeOnce    sync.Once
+	closeFailure error
+}
+
+// Open opens the database in a directory, creating it if need be, or a new one for Memory.
+func Open(dir string, options Options) (*Engine, error) {
+	options.Budget = cmp.Or(options.Budget, DefaultBudget)
+	options.LockTimeout = cmp.Or(options.LockTimeout, DefaultLockTimeout)
+	options.IdleTimeout = cmp.Or(options.IdleTimeout, DefaultIdleTimeout)
+	options.Clock = cmp.Or[Clock](options.Clock, systemClock{})
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	e := &Engine{options: options, wake: make(chan struct{}, 1), wantedIndex: make(chan flow.IndexRequest, 64)}
+	e.lock.token = make(chan struct{}, 1)
+
+	budget := options.Budget
+	if dir == Memory {
+		e.store = memory.New()
+	} else {
+		// The store gets a quarter. What it needs beyond that to work at all is not taken from a tiny budget.
+		options.Disk.Memory, options.Disk.Logger = budget/4, options.Logger
+		budget -= options.Disk.Memory
+		var err error
+		if e.store, err = disk.Open(dir, options.Disk); err != nil {
+			return nil, err
+		}
+		e.syncs = !options.NoSync
+	}
+	if err := e.loadRecords(); err != nil {
+		return nil, errors.Join(err, e.store.Close())
+	}
+	e.schema.Store(e.newest.schema)
+	data := flow.Data{Store: e.store, Catalog: e.newest.schema.catalog}
+	if e.syncs {
+		e.snapshots.current = e.snapshots.take(e.store, e.newest.schema, e.newest.version)
+		data.Store = e.snapshots.current
+	}
+	e.graph = flow.New(flow.Options{
+		Budget: budget, MaxKeys: options.MaxKeys, Chunk: cmp.Or(options.Chunk, defaultChunk),
+		Rows: e.sizes.rows, WantIndex: e.wantIndex, Invariants: options.Invariants,
+	}, data, e.newest.version)
+
+	e.life, e.stop = context.WithCancel(context.Background())
+	e.background.Go(e.work)
+	e.background.Go(e.buildIndexes)
+	e.background.Go(e.keepMaterialized)
+	return e, nil
+}
+
+// Close waits for the statements that are running, rolls back open transactions, ends subscriptions, and makes
+// every commit durable.
+func (e *Engine) Close() error {
+	e.closeOnce.Do(func() {
+		e.stop()
+		e.background.Wait()
+		e.lock.seize()
+		e.groups.wait()
+		e.step(e.graph.Clear)
+		e.snapshots.closeAll()
+		e.closeFailure = errors.Join(e.saveRecords(), e.store.Close())
+	})
+	return e.closeFailure
+}
+
+// Options returns the options, with their defaults filled in.
+func (e *Engine) Options() Options { return e.options }
+
+func (e *Engine) closed() bool { return e.life.Err() != nil }
+
+func (e *Engine) lockGraph() {
+	if !e.graphMu.TryLock() {
+		e.urgent.Add(1)
+		e.graphMu.Lock()
+		e.urgent.Add(-1)
+	}
+}
+
+// unlockGraph leaves to the background whatever work the step has left.
+func (e *Engine) unlockGraph() {
+	more := e.graph.Busy() || e.graph.Rescheduled()
+	e.graphMu.Unlock()
+	if more {
+		select {
+		case e.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (e *Engine) step(f func()) {
+	e.lockGraph()
+	defer e.unlockGraph()
+	f()
+}
+
+// fillStep is step for the next chunk of a fill, which lets those who wait go first. A mutex alone would let the
+// running goroutine keep it for a millisecond.
+func (e *Engine) fillStep(f func()) {
+	const mostYields = 64
+	for i := 0; i < mostYields && e.urgent.Load() > 0; i++ {
+		runtime.Gosched()
+	}
+	e.graphMu.Lock()
+	defer e.graphMu.Unlock()
+	f()
+}
+
+// Evict drops every entry that no subscription holds.
+func (e *Engine) Evict() { e.step(e.graph.EvictAll) }
+
+// Version returns the version of the last commit that is visible.
+func (e *Engine) Version() uint64 { return e.graph.Version() }
+
+// WaitForVersion returns once a version is visible.
+func (e *Engine) WaitForVersion(ctx context.Context, version uint64) error {
+	for e.Version() < version {
+		if next := e.versions.next(); e.Version() < version {
+			select {
+			case <-next:
+			case <-ctx.Done():
+				return sqlerr.From(ctx.Err())
+			case <-e.life.Done():
+				return ErrClosed
+			}
+		}
+	}
+	return nil
+}
+
+// A signal wakes all who wait for it. It costs nothing while nobody does.
+type signal struct{ waiters atomic.Pointer[chan struct{}] }
+
+func (s *signal) next() <-chan struct{} {
+	for {
+		if ch := s.waiters.Load(); ch != nil {
+			return *ch
+		}
+		ch := make(chan struct{})
+		s.waiters.CompareAndSwap(nil, &ch)
+	}
+}
+
+func (s *signal) ring() {
+	if s.waiters.Load() != nil {
+		if ch := s.waiters.Swap(nil); ch != nil {
+			close(*ch)
+		}
+	}
+}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/flow"
+	"github.com/freshetdb/freshet/internal/optimize"
+	"github.com/freshetdb/freshet/internal/plan"
+	"github.com/freshetdb/freshet/internal/rel"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// A liveQuery is a SELECT as a view.
+type liveQuery struct {
+	plan     *optimize.Plan
+	view     *flow.View // nil if it cannot be maintained
+	why      string     // what keeps it from being
+	literals value.Packed
+	clocked  bool
+	// restless means that its result depends on the time in a way that changes with every tick.
+	restless bool
+
+	mu sync.Mutex
+	// oversized has the keys that did not fit in the budget, each with how many more reads do not try again.
+	oversized map[value.Packed]int
+}
+
+func (c *compiled) liveQuery() (*liveQuery, error) {
+	if q := c.live.Load(); q != nil {
+		return q, nil
+	}
+	query := c.Statement.(*rel.Select)
+	planned, err := c.optimize(query.Query, true)
+	if err != nil {
+		return nil, err
+	}
+	q := &liveQuery{plan: planned, literals: planned.Literals.Pack(), clocked: planned.Volatility == expr.ReadsClock}
+	switch {
+	case query.Locks:
+		q.why = "FOR UPDATE or FOR SHARE"
+	case planned.Volatility >= expr.Volatile:
+		q.why = "a volatile function, such as random() or nextval()"
+	default:
+		q.restless = q.clocked && isRestless(planned.Root)
+		c.engine.step(func() {
+			q.view = c.engine.graph.View(planned.Query, c.context.zone)
+			c.engine.clocked = c.engine.clocked || q.clocked
+		})
+	}
+	c.live.Store(q)
+	return q, nil
+}
+
+// isRestless reports whether a plan joins a timestamp from the clock to its rows.
+func isRestless(root plan.Node) (restless bool) {
+	plan.Walk(root, func(n plan.Node) {
+		if a, ok := n.(*plan.Apply); ok {
+			clock, ok := a.Inner.Root.(*plan.Clock)
+			restless = restless || ok && !clock.Exprs.List[0].Type.Is(value.Date)
+		}
+	})
+	return restless
+}
+
+// Resident returns a SELECT's result if an entry has it, without a lock or an allocation. Key is its packed
+// parameters, in a buffer that may be appended to. It is for statements that were prepared under default settings.
+func (e *Engine) Resident(p *Prepared, key []byte) *flow.Result {
+	r, _ := e.resident(p.checked.Load(), key)
+	return r
+}
+
+func (e *Engine) resident(c *compiled, key []byte) (*flow.Result, uint64) {
+	if c == nil {
+		return nil, 0
+	}
+	q := c.live.Load()
+	if q == nil || q.view == nil || q.clocked {
+		return nil, 0
+	}
+	r, version := q.view.Peek(value.Packed(value.Borrow(append(key, q.literals...))))
+	// The schema is stored before the version flips, so this tells whether the plan is right for that version.
+	if r == nil || e.schema.Load() != c.schema || version < c.schema.since {
+		return nil, 0
+	}
+	e.reads.hit()
+	return r, version
+}
+
+// errNoEntry sends a read to the executor.
+var errNoEntry = errors.New("no entry serves this read")
+
+// readEntry serves a read from an entry, and fills it if need be. It returns flow.ErrStale if the schema has moved on.
+func (e *Engine) readEntry(ctx context.Context, c *compiled, q *liveQuery, params value.Row) (r *flow.Result, version uint64, err error) {
+	key := params.Pack() + q.literals
+	if q.skips(key) {
+		return nil, 0, errNoEntry
+	}
+	var entry *flow.Entry
+	e.step(func() {
+		if err = e.current(c); err != nil {
+			return
+		}
+		if q.clocked {
+			e.graph.Advance(e.options.Clock.Now())
+		}
+		if r, version = q.view.Peek(key); r != nil {
+			e.reads.hit()
+			return
+		}
+		entry = e.graph.Pin(q.view, key)
+		if r, version = entry.Peek(); r != nil {
+			e.reads.misses.Add(1)
+			e.graph.Unpin(entry)
+		}
+	})
+	if r != nil || err != nil {
+		return r, version, err
+	}
+	defer e.step(func() { e.graph.Unpin(entry) })
+	switch r, version, err = e.await(ctx, c, entry); {
+	case err == nil:
+		e.reads.misses.Add(1)
+	case sqlerr.Is(err, sqlerr.OutOfMemory):
+		q.noteOversized(key)
+		err = errNoEntry
+	}
+	return r, version, err
+}
+
+// current reports, under the graph lock, whether a plan may still be used.
+func (e *Engine) current(c *compiled) error {
+	if e.closed() {
+		return ErrClosed
+	} else if e.schema.Load().catalog != c.schema.catalog {
+		return flow.ErrStale
+	}
+	return nil
+}
+
+// await works on fills until a pinned entry has a result.
+func (e *Engine) await(ctx context.Context, c *compiled, entry *flow.Entry) (r *flow.Result, version uint64, err error) {
+	for r == nil && err == nil {
+		e.fillStep(func() {
+			if e.closed() {
+				err = ErrClosed
+				return
+			}
+			if r, _ = entry.Peek(); r == nil && entry.Err() == nil {
+				if !e.graph.Busy() {
+					panic("an entry is pending with no work left")
+				}
+				e.graph.Work()
+			}
+			r, version = entry.Peek()
+			if err = entry.Err(); err == nil && e.altered.Load() > c.schema.since {
+				err = flow.ErrStale
+			}
+		})
+		if r == nil && err == nil {
+			err = context.Cause(ctx)
+		}
+	}
+	return r, version, err
+}
+
+func (q *liveQuery) skips(key value.Packed) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	left, ok := q.oversized[key]
+	if left > 1 {
+		q.oversized[key]--
+	} else {
+		delete(q.oversized, key)
+	}
+	return ok
+}
+
+// noteOversized keeps a key that is too big from flushing the cache at every read.
+func (q *liveQuery) noteOversized(key value.Packed) {
+	const mostKeys, readsBeforeRetry = 256, 100
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.oversized == nil || len(q.oversized) >= mostKeys {
+		q.oversized = map[value.Packed]int{}
+	}
+	q.oversized[key] = readsBeforeRetry
+}
+
+// Remember keeps a form of an entry's result, such as its encoding, for as long as the result is current. The key
+// tells forms apart, and the bytes are charged to the budget.
+func (e *Engine) Remember(r *flow.Result, key, form any, bytes int) {
+	if r.Remember(key, form, bytes); e.graph.OverBudget() {
+		e.step(e.graph.Trim)
+	}
+}

@@ -1,0 +1,236 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"runtime/debug"
+	"time"
+
+	"github.com/freshetdb/freshet/internal/bind"
+	"github.com/freshetdb/freshet/internal/catalog"
+	"github.com/freshetdb/freshet/internal/rel"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// A Session is one client's settings and transaction. It belongs to one goroutine at a time, and is cheap.
+//
+// Outside BEGIN and COMMIT, all statements up to a Sync are one transaction. Every error that its methods return is
+// a *sqlerr.Error, and has already failed the transaction.
+type Session struct {
+	// Notify, if set, gets the notices and warnings of statements.
+	Notify func(rel.Notice)
+	// CopyIn, if set, returns the data of a COPY FROM STDIN that has so many columns.
+	CopyIn func(columns int, binary bool) (io.Reader, error)
+	// Deallocate, if set, forgets a prepared statement, or all of them for "".
+	Deallocate func(name string) error
+
+	engine         *Engine
+	settings       *settings
+	initial        *settings // what RESET goes back to
+	tx             transaction
+	lastSeen       map[catalog.ID]int64 // for currval
+	sequenceByName resolvedSequence
+	planner        planner
+	key            []byte
+}
+
+// NewSession returns a session with default settings.
+func (e *Engine) NewSession() *Session {
+	return &Session{engine: e, settings: defaultSettings, initial: defaultSettings}
+}
+
+// Close rolls back any transaction. The session may be used again.
+func (s *Session) Close() {
+	_ = s.resume() // if the writer was revoked, there is less to roll back
+	s.rollback()
+}
+
+// Zone returns the time zone in which the session reads and writes values as text.
+func (s *Session) Zone() *time.Location { return s.settings.context.zone }
+
+func recoverInto(err *error) {
+	if r := recover(); r != nil {
+		*err = sqlerr.Recovered(r)
+	}
+}
+
+// leave ends every call that may run a statement. A panic fails just that statement.
+func (s *Session) leave(err *error) {
+	if r := recover(); r != nil {
+		s.engine.options.Logger.Error("statement panicked", "panic", r, "stack", string(debug.Stack()))
+		*err = sqlerr.Recovered(r)
+	}
+	if *err != nil {
+		*err = sqlerr.From(*err)
+		s.fail()
+	}
+	s.pause()
+}
+
+// Fail fails the transaction for an error of the caller's own, such as a parameter that cannot be read.
+func (s *Session) Fail() {
+	_ = s.resume() // it fails either way
+	s.fail()
+	s.pause()
+}
+
+// Parse splits the text of a simple query into statements, which have no parameters and are not described: each is
+// bound when it runs, since the ones before may change the schema.
+func (s *Session) Parse(sql string) (prepared []*Prepared, err error) {
+	defer s.leave(&err)
+	if err := s.resume(); err != nil {
+		return nil, err
+	}
+	statements, err := s.engine.statements.parse(sql, nil, s.settings.context)
+	for _, st := range statements {
+		prepared = append(prepared, &Prepared{statement: st})
+	}
+	return prepared, err
+}
+
+// Prepare describes one statement. The types of parameters that are nil or missing are inferred.
+func (s *Session) Prepare(sql string, paramTypes []*value.Type) (_ *Prepared, err error) {
+	defer s.leave(&err)
+	if err := s.resume(); err != nil {
+		return nil, err
+	}
+	statements, err := s.engine.statements.parse(sql, paramTypes, s.settings.context)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(statements) > 1:
+		return nil, ErrManyStatements
+	case len(statements) == 0:
+		return &Prepared{}, nil
+	}
+	p := &Prepared{statement: statements[0], described: true}
+	if err := s.admit(p.statement); err != nil {
+		return nil, err
+	}
+	return p, s.describe(p)
+}
+
+// ErrManyStatements is Prepare's answer to text that only Parse takes.
+var ErrManyStatements = sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
+
+func (s *Session) describe(p *Prepared) (err error) {
+	st := p.statement
+	switch command := st.command.(type) {
+	case bind.Show:
+		p.Columns, err = showColumns(s.settings, command.Name)
+	case bind.Explain:
+		st, p.Columns = newStatement(command.Statement, st.declared), explainColumns
+	}
+	if err != nil || st.command != nil || st.IsSchemaChange() {
+		for _, t := range st.declared {
+			p.Params = append(p.Params, cmp.Or(t, value.Text))
+		}
+		return err
+	}
+	c, err := s.engine.compile(st, s.schema(), s.settings.context)
+	if err != nil {
+		return err
+	}
+	if p.Params = c.Params; st == p.statement {
+		p.Columns = c.Columns
+		p.checked.Store(c)
+	}
+	return nil
+}
+
+// admit refuses a statement that cannot run in the transaction's state.
+func (s *Session) admit(st *statement) error {
+	if s.tx.status == Failed {
+		switch st.command.(type) {
+		case bind.Commit, bind.Rollback, bind.RollbackTo:
+		default:
+			return errFailedTransaction
+		}
+	}
+	return st.commandErr
+}
+
+func (p *Prepared) checkArity(params value.Row) error {
+	if len(params) != len(p.Params) {
+		return sqlerr.New(sqlerr.ProtocolViolation, "statement takes %d parameters, but %d were given", len(p.Params), len(params))
+	}
+	return nil
+}
+
+// Execute runs a statement that is not Empty. The parameters, which are borrowed, must have the types in p.Params.
+func (s *Session) Execute(ctx context.Context, p *Prepared, params value.Row) (_ Result, err error) {
+	defer s.leave(&err)
+	st := p.statement
+	if err := cmp.Or(s.resume(), s.admit(st), p.checkArity(params)); err != nil {
+		return Result{}, err
+	}
+	s.begin()
+	if c := p.checked.Load(); s.readsEntries() && c != nil && c.context.key == s.settings.context.key {
+		s.key = params.AppendPacked(s.key[:0])
+		if r, version := s.engine.resident(c, s.key); r != nil {
+			s.tx.queried = true
+			return entryResult(c, r, version), r.Err
+		}
+	}
+	if limit := s.settings.statementTimeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	switch {
+	case ctx.Err() != nil && s.tx.status != Failed:
+		return Result{}, context.Cause(ctx)
+	case s.engine.closed():
+		return Result{}, ErrClosed
+	case st.command != nil:
+		return s.runCommand(ctx, p)
+	case st.IsSchemaChange():
+		return s.changeSchema(ctx, st)
+	}
+	return s.run(ctx, p, params)
+}
+
+// Sync commits the statements since the last Sync, unless they are within BEGIN. It returns the version at which they
+// are visible, or 0 if they wrote nothing.
+func (s *Session) Sync(ctx context.Context) (version uint64, err error) {
+	if s.tx.status != implicit {
+		return 0, nil
+	}
+	defer s.leave(&err)
+	if err := s.resume(); err != nil {
+		return 0, err
+	}
+	return s.commit(ctx)
+}
+
+// Run is Execute and then Sync. The result has the version of the commit, if there was one.
+func (s *Session) Run(ctx context.Context, p *Prepared, params value.Row) (Result, error) {
+	result, err := s.Execute(ctx, p, params)
+	if err != nil {
+		return Result{}, err
+	}
+	version, err := s.Sync(ctx)
+	result.Version = max(result.Version, version)
+	return result, err
+}
+
+// Script runs any number of statements as a simple query does, and returns the last one's result.
+func (s *Session) Script(ctx context.Context, sql string) (result Result, err error) {
+	statements, err := s.Parse(sql)
+	for i := 0; i < len(statements) && err == nil; i++ {
+		if i < len(statements)-1 {
+			_, err = s.Execute(ctx, statements[i], nil)
+		} else {
+			result, err = s.Run(ctx, statements[i], nil)
+		}
+	}
+	return result, err
+}
+
+func (s *Session) notify(warning bool, code, message string) {
+	if s.Notify != nil {
+		s.Notify(rel.Notice{Warning: warning, Code: code, Message: message})
+	}
+}

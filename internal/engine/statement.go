@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/freshetdb/freshet/internal/bind"
+	"github.com/freshetdb/freshet/internal/catalog"
+	"github.com/freshetdb/freshet/internal/optimize"
+	"github.com/freshetdb/freshet/internal/rel"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/value"
+	"github.com/freshetdb/freshet/internal/write"
+)
+
+// A planContext is the settings that a statement's meaning depends on.
+type planContext struct {
+	zone       *time.Location
+	searchPath []string
+	key        string // equal for equal contexts
+}
+
+func (c *planContext) env(cat *catalog.Catalog) bind.Env {
+	return bind.Env{Catalog: cat, Zone: c.zone, SearchPath: c.searchPath}
+}
+
+// A statement is shared by all who send its text.
+type statement struct {
+	*bind.Statement
+	declared   []*value.Type
+	command    bind.Command
+	commandErr error
+	last       atomic.Pointer[compiled]
+}
+
+func newStatement(parsed *bind.Statement, paramTypes []*value.Type) *statement {
+	s := &statement{Statement: parsed, declared: slices.Clone(paramTypes)}
+	s.command, s.commandErr = parsed.Command()
+	return s
+}
+
+// compiled is a statement that reads or writes rows, bound under one schema. Each plan is made when first needed.
+type compiled struct {
+	*rel.Bound
+	planner
+	schema *schema
+	oneOff func() (*optimize.Plan, error)
+	write  func() (*write.Statement, error)
+	live   atomic.Pointer[liveQuery]
+}
+
+func (c *compiled) fits(sc *schema, context *planContext) bool {
+	return c != nil && c.schema == sc && c.context.key == context.key
+}
+
+func (e *Engine) compile(s *statement, sc *schema, context *planContext) (*compiled, error) {
+	if c := s.last.Load(); c.fits(sc, context) {
+		return c, nil
+	}
+	bound, err := s.Bind(context.env(sc.catalog), s.declared)
+	if err != nil {
+		return nil, err
+	}
+	c := &compiled{Bound: bound, planner: planner{e, context}, schema: sc}
+	if query, ok := bound.Statement.(*rel.Select); ok {
+		c.oneOff = sync.OnceValues(func() (*optimize.Plan, error) { return c.optimize(query.Query, false) })
+	} else {
+		c.write = sync.OnceValues(func() (*write.Statement, error) { return write.Compile(bound.Statement, sc.catalog, &c.planner) })
+	}
+	s.last.Store(c)
+	return c, nil
+}
+
+// A Prepared is a statement and the types that its client was told. Any session may run it.
+type Prepared struct {
+	Params []*value.Type
+	// Columns is nil unless it returns rows.
+	Columns []value.Field
+	// Named says that it was prepared to be run again, so that a SELECT gets an entry at its first run.
+	Named bool
+
+	statement *statement // nil for empty text
+	described bool
+	checked   atomic.Pointer[compiled] // one that agrees with Params and Columns
+}
+
+// Empty reports whether there was no statement in the text.
+func (p *Prepared) Empty() bool { return p.statement == nil }
+
+var errResultChanged = &sqlerr.Error{
+	Code: sqlerr.FeatureNotSupported, Message: "cached plan must not change result type", Routine: "RevalidateCachedQuery",
+}
+
+// IsResultChange reports whether an error says that a statement must be prepared again, since a schema change has
+// given it other columns.
+func IsResultChange(err error) bool { return errors.Is(err, errResultChanged) }
+
+// compileAs compiles a prepared statement with the parameter types that it was prepared with.
+func (e *Engine) compileAs(p *Prepared, sc *schema, context *planContext) (*compiled, error) {
+	c, err := e.compile(p.statement, sc, context)
+	if err == nil && p.described && !slices.EqualFunc(c.Params, p.Params, (*value.Type).Is) {
+		return e.compile(newStatement(p.statement.Statement, p.Params), sc, context)
+	}
+	return c, err
+}
+
+// compilePrepared also holds it to its columns.
+func (e *Engine) compilePrepared(p *Prepared, sc *schema, context *planContext) (*compiled, error) {
+	if c := p.checked.Load(); c.fits(sc, context) {
+		return c, nil
+	}
+	c, err := e.compileAs(p, sc, context)
+	if err != nil {
+		return nil, err
+	}
+	if p.described && !sameColumns(c.Columns, p.Columns) {
+		return nil, errResultChanged
+	}
+	p.checked.Store(c)
+	return c, nil
+}
+
+func sameColumns(a, b []value.Field) bool {
+	return slices.EqualFunc(a, b, func(x, y value.Field) bool {
+		return x.Name == y.Name && x.Type.Is(y.Type) && x.Type.Modifier == y.Type.Modifier
+	})
+}

@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/freshetdb/freshet/internal/catalog"
+	"github.com/freshetdb/freshet/internal/table"
+	"github.com/freshetdb/freshet/internal/write"
+)
+
+// writerState is the database as the next writer finds it, which may be ahead of what is visible.
+type writerState struct {
+	schema     *schema
+	version    uint64
+	lastByUser uint64 // the last version that was not just the engine building an index
+	counters   counters
+	spare      *writer
+}
+
+// A writer is a transaction that holds the write lock.
+type writer struct {
+	*write.Tx
+	engine          *Engine
+	schema          *schema // with its own changes
+	altered, byUser bool
+	// undo takes back what a schema change did to sequences, and loaded has the sizes of the tables that one filled.
+	undo   []func()
+	loaded map[catalog.ID]int64
+
+	epoch   epoch
+	changes [1][]table.Change
+}
+
+func (e *Engine) beginWrite(ctx context.Context, timeout time.Duration) (*writer, error) {
+	if err := e.lock.acquire(ctx, e.life, timeout); err != nil {
+		return nil, err
+	}
+	if e.closed() {
+		e.lock.release()
+		return nil, ErrClosed
+	}
+	n := &e.newest
+	w := n.spare
+	if n.spare = nil; w == nil {
+		w = &writer{Tx: write.Begin(e.store, n.schema.catalog), engine: e}
+		w.NextRowID = n.counters.nextRowID
+	} else {
+		w.Reset(e.store, n.schema.catalog)
+	}
+	w.schema, w.Context = n.schema, ctx
+	return w, nil
+}
+
+func (w *writer) undoTo(n int) {
+	for ; len(w.undo) > n; w.undo = w.undo[:len(w.undo)-1] {
+		w.undo[len(w.undo)-1]()
+	}
+}
+
+func (w *writer) rollback() {
+	w.undoTo(0)
+	w.unlock()
+}
+
+// unlock ends the writer, whose memory the next one reuses.
+func (w *writer) unlock() {
+	e := w.engine
+	w.Reset(e.store, e.newest.schema.catalog)
+	*w = writer{Tx: w.Tx, engine: e}
+	w.Context, w.Planner, w.Env.Session, e.newest.spare = nil, nil, nil, w
+	e.lock.release()
+}
+
+// commit returns the version at which the writer's changes are visible. Whatever happens, it ends the writer.
+func (w *writer) commit() (version uint64, err error) {
+	e, n := w.engine, &w.engine.newest
+	locked := true
+	defer func() {
+		if locked {
+			w.rollback()
+		}
+	}()
+	n.counters.recordSequences(w)
+	c, err := w.Finish()
+	if err != nil {
+		return 0, err
+	}
+	if version = n.version; c.Empty {
+		// It may have read commits that are not visible yet, and must not be acknowledged before they are.
+		locked = false
+		w.unlock()
+		return version, e.groups.wait()
+	}
+	version++
+	w.changes[0] = c.Changes
+	ep := &w.epoch
+	*ep = epoch{version: version, schema: n.schema, changes: w.changes[:], altered: w.altered}
+	if old := n.schema.catalog; c.Catalog != old {
+		ep.schema, ep.replaced = &schema{c.Catalog.Seal(), version}, replacedTables(old, c.Catalog)
+		w.recordCatalog(old, c.Catalog)
+	}
+	if e.sizes.count(w, ep) && ep.schema == n.schema {
+		ep.schema = &schema{n.schema.catalog, n.schema.since}
+	}
+	n.counters.reserve(w, version)
+	if c, err = w.Finish(); err != nil { // again, for the records
+		return 0, err
+	}
+	return version, e.commit(c.Batch, ep, func(applied bool) {
+		if applied {
+			n.version, n.schema = version, ep.schema
+			if n.counters.recorded(); w.byUser {
+				n.lastByUser = version
+			}
+			locked = false
+			w.unlock()
+		}
+	})
+}

@@ -189,7 +189,7 @@ func (s *Session) changeSchema(ctx context.Context, st *statement) (Result, erro
 	for _, n := range change.Notices {
 		s.notify(n.Warning, n.Code, n.Message)
 	}
-	return Result{Command: change.Tag, Counted: change.Tag == "SELECT", Count: loaded}, nil
+	return Result{Command: change.Tag, Counted: change.CountRows, Count: loaded}, nil
 }
 
 // noteSizes remembers the sizes of the tables that a schema change made or emptied. One that it rewrote keeps its own.

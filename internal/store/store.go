@@ -30,7 +30,7 @@ type Snapshot interface {
 	Close()
 }
 
-// A Write sets or deletes one key.
+// A Write sets or deletes one key, which is never empty.
 type Write struct {
 	Key, Value string
 	Delete     bool

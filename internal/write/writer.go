@@ -84,7 +84,7 @@ func (w *writer) replace(stored value.Packed, old, row value.Row) error {
 	packed := value.Packed(tx.writeStaged()[:size])
 	if !w.existing {
 		if len(tx.changes) == cap(tx.changes) {
-			tx.changes = slices.Grow(tx.changes, max(1, len(tx.changes)))
+			tx.changes = slices.Grow(tx.changes, len(tx.changes)) // append grows a long list too slowly
 		}
 		tx.changes = append(tx.changes, table.Change{Table: w.target.ID, Old: stored, New: packed})
 	}

@@ -97,7 +97,8 @@ func (d *disk) Apply(b store.Batch) error {
 }
 
 func (d *disk) addErase(span store.Span) error {
-	if span.End == "" { // Pebble needs an end
+	span.Start = max(span.Start, "\x00") // Pebble can lose a range deletion that starts at the empty key
+	if span.End == "" {                  // Pebble needs an end
 		err := d.Scan(span, true, func(last, _ string) bool {
 			span.End = last + "\x00"
 			return false

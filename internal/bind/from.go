@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -162,6 +163,10 @@ func (b *binder) view(v *catalog.View) *query {
 	q.outputs = q.outputs[:len(v.Columns)]
 	for i, name := range v.Columns {
 		q.outputs[i].name = name
+	}
+	if v.Materialized {
+		b.settle(q)
+		b.evaluateOnce(q, fmt.Sprint("materialized view ", v.ID))
 	}
 	return q
 }

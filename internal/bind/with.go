@@ -93,6 +93,18 @@ func (b *binder) cteReference(s *scope, c *cte, at int32) *query {
 	return b.cteQuery(c)
 }
 
+// evaluateOnce makes all references with a name share one result of q.
+func (b *binder) evaluateOnce(q *query, name string) {
+	once := &rel.Once{Name: name, Branch: b.branch(q)}
+	for i, col := range once.Cols {
+		q.outputs[i].e = col.Expr()
+	}
+	for _, o := range q.order {
+		once.Cols = addNew(once.Cols, o.Col)
+	}
+	q.root = once
+}
+
 func (b *binder) cteQuery(c *cte) *query {
 	calls, n := b.volatileCalls, c.node.Ctequery.GetSelectStmt()
 	c.checked = true
@@ -105,14 +117,7 @@ func (b *binder) cteQuery(c *cte) *query {
 	b.settle(q)
 	b.nameOutputs(c, q)
 	if b.volatileCalls > calls {
-		once := &rel.Once{Name: c.name, Branch: b.branch(q)}
-		for i, col := range once.Cols {
-			q.outputs[i].e = col.Expr()
-		}
-		for _, o := range q.order {
-			once.Cols = addNew(once.Cols, o.Col)
-		}
-		q.root = once
+		b.evaluateOnce(q, c.name)
 	}
 	return q
 }

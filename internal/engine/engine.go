@@ -50,9 +50,11 @@ type Options struct {
 	Clock       Clock
 	Logger      *slog.Logger
 
-	// For tests: the disk's options, the rows that a fill reads in a step, and whether every step checks the graph.
+	// For tests: the disk's options, the rows that a fill reads in a step, the rows that make a join big, and whether
+	// every step checks the graph.
 	Disk       disk.Options
 	Chunk      int
+	BigJoin    int
 	Invariants bool
 }
 

@@ -22,7 +22,7 @@ type planner struct {
 }
 
 func (p *planner) optimize(q *rel.Query, live bool) (*optimize.Plan, error) {
-	return optimize.Query(q, optimize.Options{Zone: p.context.zone, Rows: p.engine.sizes.rows, Live: live})
+	return optimize.Query(q, optimize.Options{Zone: p.context.zone, Rows: p.engine.sizes.rows, Live: live, BigJoin: p.engine.options.BigJoin})
 }
 
 func (p *planner) Query(q *rel.Query) (write.Query, error) {

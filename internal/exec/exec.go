@@ -162,6 +162,8 @@ func (r *run) node(env *expr.Env, n plan.Node, enough *bool, emit emitter) error
 		return r.window(env, n, emit)
 	case *plan.Recursive:
 		return r.recursive(env, n, emit)
+	case *plan.DeltaJoin:
+		return r.node(env, n.Chain, nil, emit)
 	case *plan.Rerun:
 		return r.node(env, n.Input, nil, emit)
 	}

@@ -45,6 +45,10 @@ func (l *lacking) noteWaste(p *pass, s *plan.Scan, read, matched int) {
 	}
 	if l.wasted += int64(read - matched); l.wasted > max(p.options.Rows(s.Table.ID)*3/2, leastWaste) {
 		l.wasted = 0
-		p.options.WantIndex(IndexRequest{s.Table.ID, s.Table.Primary().ID, l.wantedKey, len(s.Equal)})
+		l.request(p, s)
 	}
+}
+
+func (l *lacking) request(p *pass, s *plan.Scan) {
+	p.options.WantIndex(IndexRequest{s.Table.ID, s.Table.Primary().ID, l.wantedKey, len(s.Equal)})
 }

@@ -15,11 +15,12 @@ type scanNode struct {
 	// position orders rows as the scan reads them. Its keys are the index's after the prefix, complemented
 	// if the scan goes backwards.
 	position []value.KeyPart
+	steered  bool // it reads only as many rows as it is asked for
 	lacking
 }
 
 func newScanNode(s *plan.Scan, zone *time.Location) *scanNode {
-	n := &scanNode{Scan: s, shape: shape{table: s.Table.ID, equal: s.Equal, zone: zone}}
+	n := &scanNode{Scan: s, shape: shape{table: s.Table.ID, equal: s.Equal, zone: zone}, steered: s.Bounded}
 	n.wantedKey = s.WantedKey()
 	for _, part := range s.Index.Key[s.Prefix:] {
 		if s.Reverse {
@@ -53,13 +54,18 @@ func (l *leaf) owner() *Entry     { return l.entry }
 func (l *leaf) close(g *Graph)    { g.unregister(&l.interest) }
 
 func (l *leaf) receive(g *Graph, row value.Row, weight int64) {
-	if !l.complete {
-		if g.scratch = value.AppendKey(g.scratch[:0], row, l.position); !l.covers(value.Borrow(g.scratch)) {
-			return
-		}
+	if l.coversRow(g, row) {
+		l.inbox = append(l.inbox, change{row: row, weight: weight})
+		g.markDirty(l.entry)
 	}
-	l.inbox = append(l.inbox, change{row: row, weight: weight})
-	g.markDirty(l.entry)
+}
+
+func (l *leaf) coversRow(g *Graph, row value.Row) bool {
+	if l.complete {
+		return true
+	}
+	g.scratch = value.AppendKey(g.scratch[:0], row, l.position)
+	return l.covers(value.Borrow(g.scratch))
 }
 
 func (l *leaf) pull(p *pass) (out delta, ready bool) {
@@ -101,7 +107,7 @@ func (l *leaf) start(p *pass) delta {
 	}
 	const mapSlot = 40
 	p.charge(len(target.Key) + mapSlot)
-	if p.register(&l.interest, &l.shape, target.Key, span, l); !l.Bounded {
+	if p.register(&l.interest, &l.shape, target.Key, span, l); !l.steered {
 		l.wanted = plan.Unlimited
 	}
 	return nil

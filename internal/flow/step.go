@@ -10,6 +10,7 @@ import (
 // Work is counted in rows read. A step starts with Options.Chunk, and fills go on only while some is left.
 const (
 	workPerChange = 64
+	seekWork      = 8
 	workPerEntry  = 16
 	// firstRead is what a new leaf may read however little is left, so that small inners never go pending.
 	firstRead = 64

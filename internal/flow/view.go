@@ -107,6 +107,8 @@ func (c *compiler) node(n plan.Node) node {
 		return inputs
 	case *plan.Apply:
 		return &applyNode{n, c.node(n.Outer), c.inners[n.Inner], len(n.Outer.Columns())}
+	case *plan.DeltaJoin:
+		return newDeltaJoinNode(n, c.view.zone)
 	case *plan.Threshold:
 		return &thresholdNode{n, c.node(n.Input), c.inners[n.Bound]}
 	case *plan.Aggregate:

@@ -36,7 +36,13 @@ func allOf(conds []*expr.Expr) *expr.Expr {
 	return expr.Predicate(expr.And, conds...)
 }
 
-func not(e *expr.Expr) *expr.Expr     { return expr.Predicate(expr.Not, e) }
+func not(e *expr.Expr) *expr.Expr {
+	if e.Op == expr.Not {
+		return e.Args[0]
+	}
+	return expr.Predicate(expr.Not, e)
+}
+
 func isNull(e *expr.Expr) *expr.Expr  { return expr.Predicate(expr.IsNull, e) }
 func notTrue(e *expr.Expr) *expr.Expr { return not(expr.Predicate(expr.IsTrue, e)) }
 func bigint(n int64) *expr.Expr       { return expr.NewConst(value.Int8, value.Int(n)) }

@@ -79,6 +79,12 @@ func (o *optimizer) extremesFromIndexes(g *group, input *block) {
 func (o *optimizer) aggregateBeforeJoin(g *group, input *block) *block {
 	used := colsOf(aggregateExprs(g.calls...)...).intersect(g.input.outputs)
 	keys := setOf(g.keys...)
+	input, thresholds := o.takeThresholds(input, used.union(keys))
+	b := &block{}
+	for _, t := range thresholds {
+		keys = keys.union(colsOf(t.own))
+		b.items, b.conds = append(b.items, t.bound), append(b.conds, expr.Predicate(t.op, t.own, t.fixed))
+	}
 	steps := o.arrange(input, used.union(keys), nil).steps
 	at := manySide(steps, used, keys)
 	if at < 0 || len(g.calls) == 0 {
@@ -96,7 +102,6 @@ func (o *optimizer) aggregateBeforeJoin(g *group, input *block) *block {
 	rows.filter(many.item.when...)
 	count := o.newCol(value.Int8, "count")
 	inner := &group{input: rows.seal(), scalar: true}
-	b := &block{}
 	for i, s := range steps {
 		if i != at {
 			b.items, b.conds = append(b.items, s.item), append(b.conds, s.conds...)

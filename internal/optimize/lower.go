@@ -86,9 +86,11 @@ func (b *builder) lowerOp(r *relation, conds []*expr.Expr, need colSet) stream {
 		}
 		return stream{v, op.Cols}
 	case *rel.Function:
-		return stream{&plan.Function{
-			Output: b.output(op.Cols), Func: op.Func, Args: b.compileAll(op.Args, nil), Ordinality: op.Ordinality,
-		}, op.Cols}
+		cols, numbered := op.Cols, op.Ordinality && need.has(op.Cols[len(op.Cols)-1].ID)
+		if op.Ordinality && !numbered {
+			cols = cols[:len(cols)-1]
+		}
+		return stream{&plan.Function{Output: b.output(cols), Func: op.Func, Args: b.compileAll(op.Args, nil), Ordinality: numbered}, cols}
 	case *clock:
 		return b.apply(oneRow(), plan.Apply{}, op.build)
 	case *round:

@@ -23,9 +23,7 @@ type pipeline struct {
 
 func (b *builder) newPipeline(blk *block, need colSet, g *goal) *pipeline {
 	p := &pipeline{}
-	if b.Live {
-		blk, p.thresholds = b.takeThresholds(blk, need)
-	}
+	blk, p.thresholds = b.takeThresholds(blk, need)
 	for _, t := range p.thresholds {
 		need = need.union(colsOf(t.own))
 	}
@@ -63,9 +61,8 @@ func lateKeys(blk *block, steps []step) (keyed []*expr.Expr) {
 	return keyed
 }
 
-// build chains a pipeline's steps.
-func (b *builder) build(p *pipeline, need colSet) stream {
-	// after[i] is the columns that are needed once step i is done.
+// needs returns, for each step, the columns that are needed once it is done.
+func (p *pipeline) needs(need colSet) []colSet {
 	after := make([]colSet, len(p.steps))
 	need = need.union(colsOf(p.conds...))
 	for _, t := range p.thresholds {
@@ -75,8 +72,21 @@ func (b *builder) build(p *pipeline, need colSet) stream {
 		after[i] = need
 		need = need.union(s.item.needs).union(colsOf(s.conds...))
 	}
-	s := oneRow()
-	for i, st := range p.steps {
+	return after
+}
+
+func (b *builder) build(p *pipeline, need colSet) stream {
+	after := p.needs(need)
+	if s, taken := b.deltaJoin(p, after); taken > 0 {
+		return b.chain(p, s, taken, after)
+	}
+	return b.chain(p, oneRow(), 0, after)
+}
+
+// chain adds a pipeline's steps, from one on, to a stream.
+func (b *builder) chain(p *pipeline, s stream, from int, after []colSet) stream {
+	for i := from; i < len(p.steps); i++ {
+		st := p.steps[i]
 		before := after[i].union(st.item.needs).union(colsOf(st.conds...))
 		if p.sort != nil && p.sortAt == i {
 			s = b.narrow(s, before)

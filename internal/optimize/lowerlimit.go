@@ -25,6 +25,9 @@ func (b *builder) lowerLimit(l *limit, conds []*expr.Expr, need colSet) stream {
 	} else {
 		g := &goal{order, l.wanted()}
 		p := b.newPipeline(blk, need, g)
+		if listed := b.driveByKeys(blk, p.steps); listed != nil {
+			p = b.newPipeline(listed, need, g)
+		}
 		if p.single && l.offset == nil && l.count.Op == expr.Const && l.count.Value.Int() >= 1 {
 			return b.build(p, need)
 		}
@@ -39,10 +42,38 @@ func (b *builder) lowerLimit(l *limit, conds []*expr.Expr, need colSet) stream {
 	in = b.narrow(in, need)
 	n.Output, n.Input, n.Order = b.output(in.cols), in.node, in.order(append(ascending(groups), order...))
 	n.Count, n.Offset = b.compile(l.count, nil), b.compile(l.offset, nil)
-	if n.Lazy = l.input.recurses && len(n.Order) == 0 && l.count != nil && l.peers == plan.CountRows; n.Lazy {
+	endless := l.input.recurses && len(n.Order) == 0 || len(groups) == 0 && isSeriesInOrder(blk, order)
+	if n.Lazy = endless && l.count != nil && l.peers == plan.CountRows; n.Lazy {
 		return stream{&plan.Rerun{Output: n.Output, Input: n}, in.cols}
 	}
 	return stream{n, in.cols}
+}
+
+// driveByKeys returns the block with its driver's list of keys as a join, if it has one, so that the rows of each key
+// can be limited.
+func (b *builder) driveByKeys(blk *block, steps []step) *block {
+	if len(steps) == 0 || !steps[0].item.required() || !isScan(steps[0].item.rel) {
+		return nil
+	}
+	driver := steps[0]
+	keyed := b.byKeys(driver.item.rel, driver.conds)
+	if keyed == nil {
+		return nil
+	}
+	listed := blockOf(keyed)
+	_, items := partition(blk.items, func(it *item) bool { return it == driver.item })
+	_, conds := partition(blk.conds, func(c *expr.Expr) bool { return slices.Contains(driver.conds, c) })
+	return &block{append(listed.items, items...), append(listed.conds, conds...)}
+}
+
+// isSeriesInOrder reports whether a block is the rows of one function, in the order that they come.
+func isSeriesInOrder(b *block, order []rel.Order) bool {
+	sources := slices.DeleteFunc(slices.Clone(b.items), func(it *item) bool { return it.rel == nil })
+	if len(sources) != 1 || len(order) != 1 || order[0].Desc || sources[0].optional {
+		return false
+	}
+	f, ok := sources[0].rel.op.(*rel.Function)
+	return ok && f.Ordinality && f.Cols[len(f.Cols)-1].ID == order[0].Col.ID
 }
 
 // bound gives a pipeline a source that the limit can stop: an index in the right order, or else a sort ahead

@@ -59,7 +59,9 @@ func (o *optimizer) normalize(n rel.Node) *block {
 	case *rel.Previous:
 		return blockOf(o.previous[n])
 	case *rel.Once:
+		o.literalsStay++ // every reader must get the same plan
 		in := o.normalizeBranch(n.Branch)
+		o.literalsStay--
 		r := overBranches(&once{n.Name, in}, n.Cols, in)
 		r.volatile = false // it has the same rows however often it is read
 		return blockOf(r)
@@ -109,12 +111,12 @@ func (o *optimizer) where(b *block, cond *expr.Expr) {
 // liftLiteral turns the constant of id = 7 into a parameter.
 func (o *optimizer) liftLiteral(cond *expr.Expr) *expr.Expr {
 	c, ok := compare(cond, colsOf(cond).minus(o.paramSet))
-	if !o.Live || !ok || c.op != expr.Eq || c.fixed.Op != expr.Const || c.fixed.Type.Is(value.Bool) {
+	if !o.Live || o.literalsStay > 0 || !ok || c.op != expr.Eq || c.fixed.Op != expr.Const || c.fixed.Type.Is(value.Bool) {
 		return cond
 	}
 	param := o.space.NewCol(c.fixed.Type)
 	o.addParam(param)
-	o.literals = append(o.literals, c.fixed.Value)
+	o.literals, o.literalSet = append(o.literals, c.fixed.Value), o.literalSet.union(setOf(param))
 	return expr.Predicate(expr.Eq, c.own, param.Expr())
 }
 

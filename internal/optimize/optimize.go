@@ -9,6 +9,7 @@
 package optimize
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -27,6 +28,8 @@ type Options struct {
 	// Live plans for maintenance: literals become parameters, so that one view serves a query's shape, and
 	// the clock becomes an input.
 	Live bool
+	// BigJoin is from how many rows a live join of whole tables is a delta join. If it is 0, 10,000.
+	BigJoin int
 }
 
 // A Plan is a query's plan and what its user must know about it.
@@ -42,16 +45,18 @@ const maxWork = 200_000
 
 type optimizer struct {
 	Options
-	space      rel.Space // a copy, so that columns can be added
-	env        expr.Env
-	params     []rel.Col
-	paramSet   colSet
-	literals   value.Row
-	volatility expr.Volatility
-	names      map[int]string
-	previous   map[*rel.Previous]*relation
-	estimates  map[estimateKey]estimate
-	work       int
+	space        rel.Space // a copy, so that columns can be added
+	env          expr.Env
+	params       []rel.Col
+	paramSet     colSet
+	literals     value.Row
+	literalSet   colSet
+	volatility   expr.Volatility
+	names        map[int]string
+	previous     map[*rel.Previous]*relation
+	estimates    map[estimateKey]estimate
+	literalsStay int
+	work         int
 }
 
 // tooComplex unwinds the optimizer when it runs out of work.
@@ -66,6 +71,7 @@ func Query(q *rel.Query, options Options) (p *Plan, err error) {
 			panic(r)
 		}
 	}()
+	options.BigJoin = cmp.Or(options.BigJoin, 10_000)
 	o := &optimizer{Options: options, space: *q.Space, env: expr.Env{Zone: options.Zone}, names: map[int]string{}}
 	for _, t := range q.Space.Params {
 		o.addParam(o.space.NewCol(t))
@@ -73,7 +79,7 @@ func Query(q *rel.Query, options Options) (p *Plan, err error) {
 	for _, c := range q.Given {
 		o.addParam(c)
 	}
-	root := sortBeforeEffects(o.normalize(q.Root), q.Order).seal()
+	root := o.normalize(q.Root).seal()
 
 	b := &builder{optimizer: o, key: o.params}
 	cols := append([]rel.Col(nil), q.Cols...)
@@ -115,22 +121,4 @@ func (o *optimizer) spend() {
 	if o.work++; o.work > maxWork {
 		panic(tooComplex{})
 	}
-}
-
-// sortBeforeEffects sorts a block ahead of its volatile outputs, so that the rows of INSERT ... SELECT ...
-// ORDER BY take their serial numbers in that order.
-func sortBeforeEffects(b *block, order []rel.Order) *block {
-	var late colSet
-	effects, rest := partition(b.items, func(it *item) bool {
-		if it.needs.meets(late) || isVolatile(it.expr) {
-			late = late.union(it.outputs)
-		}
-		return it.outputs.meets(late)
-	})
-	if len(order) == 0 || len(effects) == 0 || late.meets(colsOf(b.conds...).union(setOf(orderCols(order)...))) {
-		return b
-	}
-	sorted := blockOf((&limit{input: (&block{rest, b.conds}).seal(), order: order}).seal())
-	sorted.items = append(sorted.items, effects...)
-	return sorted
 }

@@ -18,6 +18,9 @@ type threshold struct {
 
 // takeThresholds returns a block without its thresholds and the items that only they use.
 func (o *optimizer) takeThresholds(b *block, need colSet) (*block, []threshold) {
+	if !o.Live {
+		return b, nil
+	}
 	var taken []threshold
 	for _, it := range b.items {
 		own := b.outputs()
@@ -30,7 +33,7 @@ func (o *optimizer) takeThresholds(b *block, need colSet) (*block, []threshold) 
 			continue
 		}
 		c, ok := compare(uses[0], own.minus(it.outputs))
-		if _, isScan := it.rel.op.(*rel.Scan); !ok || c.equates() || c.op == expr.Ne || isScan || !o.estimate(it.rel, nil).single ||
+		if !ok || c.equates() || c.op == expr.Ne || isScan(it.rel) || !o.estimate(it.rel, nil).single ||
 			slices.ContainsFunc(taken, func(t threshold) bool { return colsOf(t.own).meets(it.outputs) }) {
 			continue
 		}

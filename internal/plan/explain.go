@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,6 +55,14 @@ func (e *explainer) node(n Node, depth int) {
 	for _, input := range inputs {
 		e.node(input, depth+1)
 	}
+	if j, ok := n.(*DeltaJoin); ok {
+		for i, path := range j.Paths {
+			e.print(depth+1, "For a change of "+j.Sources[i].Table.Name.Object)
+			for _, l := range path {
+				e.print(depth+2, e.scan(l.Scan, j.Names))
+			}
+		}
+	}
 	if inner != nil {
 		e.query(inner, depth+1)
 	}
@@ -101,7 +110,7 @@ func orderText(order []value.KeyPart, names []string) string {
 func (e *explainer) describe(n Node, in []string) string {
 	switch n := n.(type) {
 	case *Scan:
-		return e.scan(n)
+		return e.scan(n, nil)
 	case *Values:
 		if len(n.Rows) == 1 {
 			return "One row" + clause(": ", e.exprs(nil, n.Rows[0].List...))
@@ -133,6 +142,8 @@ func (e *explainer) describe(n Node, in []string) string {
 	case *Window:
 		return "Window " + strings.Join(n.Names[len(in):], ", ") + clause(" for each ", orderText(n.Order[:n.Partition], in)) +
 			clause(" by ", orderText(n.Order[n.Partition:], in))
+	case *DeltaJoin:
+		return "Delta join, holding no rows"
 	case *Rerun:
 		return "Rerun: not incremental, runs again when a table that it reads changes"
 	case *Clock:
@@ -147,14 +158,14 @@ func (e *explainer) describe(n Node, in []string) string {
 	return kindOf(n)
 }
 
-func (e *explainer) scan(n *Scan) string {
+func (e *explainer) scan(n *Scan, joined []string) string {
 	names := make([]string, len(n.Table.Columns))
 	for i, c := range n.Table.Columns {
 		names[i] = c.Name
 	}
 	var keys []string
 	for _, m := range n.Equal {
-		keys = append(keys, e.exprs(names, m.Of.Expr)+" = "+e.exprs(nil, m.Value.Expr))
+		keys = append(keys, e.exprs(names, m.Of.Expr)+cmp.Or(when(m.NullsJoin, " IS NOT DISTINCT FROM "), " = ")+e.exprs(joined, m.Value.Expr))
 	}
 	if r := n.Range; r != nil {
 		keys = append(keys, names[r.Part.Column]+clause(" from ", e.exprs(nil, r.First.Expr))+clause(" to ", e.exprs(nil, r.Last.Expr)))

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/value"
@@ -145,6 +146,12 @@ func (s *signer) fields(n Node) {
 		s.exprs(n.When.Expr)
 		s.matches(n.Probe)
 		s.flags(n.Optional)
+	case *DeltaJoin:
+		for _, l := range slices.Concat(n.Paths...) {
+			s.ints(l.Source)
+			s.scan(l.Scan)
+			s.exprs(l.Cond.Expr)
+		}
 	case *Aggregate:
 		s.order(n.Keys...)
 		s.flags(n.Scalar)

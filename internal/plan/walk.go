@@ -25,6 +25,11 @@ func Inputs(n Node) (inputs []Node, inner *Query) {
 		return []Node{n.Input}, nil
 	case *Union:
 		return n.Inputs, nil
+	case *DeltaJoin:
+		for _, s := range n.Sources {
+			inputs = append(inputs, s)
+		}
+		return inputs, nil
 	case *Apply:
 		return []Node{n.Outer}, n.Inner
 	case *Recursive:

@@ -145,7 +145,8 @@ type Recursive struct {
 type Previous struct{ Cols []Col }
 
 // Once is a relation that is evaluated one time however often it is read, as a CTE is. Each reference is
-// bound separately and has its own Once, with the same Name. It is needed only where Input is volatile.
+// bound separately and has its own Once, with the same Name. It is used where Input is volatile, and for a
+// materialized view, whose readers all share one result that no condition of theirs narrows.
 type Once struct {
 	Name string
 	Branch

@@ -101,6 +101,7 @@ const (
 	LockNotAvailable              = "55P03"
 	QueryCanceled                 = "57014"
 	AdminShutdown                 = "57P01"
+	CannotConnectNow              = "57P03"
 	IOError                       = "58030"
 	InternalError                 = "XX000"
 	DataCorrupted                 = "XX001"

@@ -1,0 +1,90 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/freshetdb/freshet/internal/sqlerr"
+)
+
+var (
+	errStarting = sqlerr.New(sqlerr.CannotConnectNow, "the database system is starting up")
+	errStopping = sqlerr.New(sqlerr.AdminShutdown, "the database system is shutting down")
+)
+
+// A statusError has an HTTP status that its SQLSTATE does not imply.
+type statusError struct {
+	status int
+	cause  *sqlerr.Error
+}
+
+func (e statusError) Error() string { return e.cause.Error() }
+func (e statusError) Unwrap() error { return e.cause }
+
+func protocolError(status int, format string, args ...any) error {
+	return statusError{status, sqlerr.New(sqlerr.ProtocolViolation, format, args...)}
+}
+
+func badRequest(format string, args ...any) error {
+	return protocolError(http.StatusBadRequest, format, args...)
+}
+
+// statuses is by SQLSTATE, or else by its class. Anything else is the request's fault.
+var statuses = map[string]int{
+	"23":                         http.StatusConflict,
+	"40":                         http.StatusConflict,
+	"53":                         http.StatusServiceUnavailable,
+	"57":                         http.StatusServiceUnavailable,
+	"58":                         http.StatusInternalServerError,
+	"XX":                         http.StatusInternalServerError,
+	sqlerr.InsufficientPrivilege: http.StatusForbidden,
+	sqlerr.LockNotAvailable:      http.StatusServiceUnavailable,
+	sqlerr.QueryCanceled:         http.StatusGatewayTimeout,
+}
+
+func statusOf(err error) int {
+	if e, ok := errors.AsType[statusError](err); ok {
+		return e.status
+	}
+	code := sqlerr.From(err).Code
+	for _, key := range []string{code, code[:2]} {
+		if status, ok := statuses[key]; ok {
+			return status
+		}
+	}
+	return http.StatusBadRequest
+}
+
+// A problem is an error as refusals and error events show it.
+type problem struct {
+	Code       string `json:"code"`
+	Message    string `json:"message"`
+	Position   int    `json:"position,omitempty"`
+	Detail     string `json:"detail,omitempty"`
+	Hint       string `json:"hint,omitempty"`
+	Where      string `json:"where,omitempty"`
+	Constraint string `json:"constraint,omitempty"`
+}
+
+func problemOf(err error) problem {
+	e := sqlerr.From(err)
+	return problem{e.Code, e.Message, e.Position, e.Detail, e.Hint, e.Where, e.Constraint}
+}
+
+func (s *Server) refuse(w http.ResponseWriter, err error) {
+	status := statusOf(err)
+	if status == http.StatusInternalServerError {
+		s.options.Logger.Error("request failed", "error", err)
+	}
+	s.metrics.refused(status)
+	writeJSON(w, status, map[string]problem{"error": problemOf(err)})
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", jsonType)
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(body) // fails only if the client has gone
+}

@@ -1,0 +1,101 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+
+	"github.com/freshetdb/freshet/internal/engine"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+)
+
+var errOneStatement = sqlerr.New(sqlerr.SyntaxError, "a live query must be one statement")
+
+// live hands the connection to a stream. It waits for the first update, so that a query that cannot be followed is
+// refused.
+func (s *Server) live(w http.ResponseWriter, r *http.Request) (err error) {
+	req, err := s.readRequest(w, r)
+	if err != nil {
+		return err
+	}
+	if err := s.streams.add(s.options.MaxStreams); err != nil {
+		return err
+	}
+	st := &stream{server: s}
+	defer func() {
+		if err != nil {
+			st.release()
+		}
+	}()
+	if err := st.subscribe(&req); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	first, err := st.subscription.Next(ctx)
+	if err != nil {
+		return s.explainCancel(err)
+	}
+	if st.conn, _, err = http.NewResponseController(w).Hijack(); err != nil {
+		return err
+	}
+	go st.run(&first)
+	return nil
+}
+
+func (st *stream) subscribe(req *request) error {
+	session := st.server.engine.NewSession()
+	defer session.Close()
+	p, params, err := req.prepare(session)
+	if errors.Is(err, engine.ErrManyStatements) {
+		return errOneStatement
+	} else if err != nil {
+		return err
+	}
+	st.format = format{req.asText, session.Zone()}
+	st.subscription, err = session.Subscribe(p, params)
+	return err
+}
+
+// A streamCount limits the streams, and lets Shutdown wait for them, as net/http no longer knows their connections.
+type streamCount struct {
+	mu       sync.Mutex
+	open     int
+	draining bool
+	running  sync.WaitGroup
+}
+
+func (c *streamCount) add(limit int) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.draining {
+		return errStopping
+	} else if c.open >= limit {
+		return sqlerr.New(sqlerr.TooManyConnections, "too many live streams: the limit is %d", limit)
+	}
+	c.open++
+	c.running.Add(1)
+	return nil
+}
+
+func (c *streamCount) done() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.open--
+	c.running.Done()
+}
+
+func (c *streamCount) count() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.open
+}
+
+func (c *streamCount) drain() {
+	c.mu.Lock()
+	c.draining = true
+	c.mu.Unlock()
+	c.running.Wait()
+}

@@ -1,0 +1,150 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/value"
+	"github.com/freshetdb/freshet/internal/value/jsondoc"
+)
+
+const jsonType = "application/json"
+
+// A request is the body of /v1/query or /v1/live.
+type request struct {
+	sql        string
+	params     jsondoc.Text // an array
+	asText     bool
+	minVersion uint64
+}
+
+// readObject returns a request's body, which must be one JSON object.
+func (s *Server) readObject(w http.ResponseWriter, r *http.Request) (jsondoc.Text, error) {
+	if err := checkContentType(r.Header.Get("Content-Type")); err != nil {
+		return "", err
+	}
+	if r.ContentLength > s.options.MaxBody {
+		return "", s.tooLarge()
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, s.options.MaxBody))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return "", s.tooLarge()
+	} else if err != nil {
+		return "", badRequest("cannot read the request's body: %v", err)
+	}
+	if !utf8.Valid(body) {
+		return "", badRequest("the request's body is not UTF-8")
+	}
+	text := value.Borrow(body)
+	if err := jsondoc.Validate(text); err != nil {
+		e := sqlerr.From(err)
+		return "", sqlerr.New(sqlerr.ProtocolViolation, "the request's body is not one JSON value").
+			WithDetail("%s", strings.TrimSpace(e.Message+". "+e.Detail))
+	}
+	if jsondoc.Text(text).Kind() != jsondoc.Object {
+		return "", badRequest("the request's body must be a JSON object")
+	}
+	return jsondoc.Text(text), nil
+}
+
+func (s *Server) tooLarge() error {
+	return statusError{http.StatusRequestEntityTooLarge,
+		sqlerr.New(sqlerr.ProgramLimitExceeded, "the request's body is over the limit of %d bytes", s.options.MaxBody)}
+}
+
+func checkContentType(header string) error {
+	if header == jsonType {
+		return nil
+	}
+	media, attributes, err := mime.ParseMediaType(header)
+	charset := attributes["charset"]
+	if err != nil || media != jsonType || charset != "" && !strings.EqualFold(charset, "utf-8") {
+		return protocolError(http.StatusUnsupportedMediaType, "Content-Type must be %s, not %.100q", jsonType, header)
+	}
+	return nil
+}
+
+// readRequest returns once the request may run: its min_version is visible.
+func (s *Server) readRequest(w http.ResponseWriter, r *http.Request) (request, error) {
+	object, err := s.readObject(w, r)
+	if err != nil {
+		return request{}, err
+	}
+	req, seen := request{params: "[]"}, make([]string, 0, 4)
+	for name, field := range object.Members() {
+		if slices.Contains(seen, name) {
+			return req, badRequest("field %q is given twice", name)
+		}
+		if err := req.set(name, field); err != nil {
+			return req, err
+		}
+		seen = append(seen, name)
+	}
+	if !slices.Contains(seen, "sql") {
+		return req, badRequest(`field "sql" is missing`)
+	}
+	return req, s.awaitVersion(r.Context(), req.minVersion)
+}
+
+// set takes null for an optional field's default.
+func (req *request) set(name string, field jsondoc.Text) (err error) {
+	kind := field.Kind()
+	switch name {
+	case "sql":
+		if kind != jsondoc.String {
+			return badRequest(`field "sql" must be a string`)
+		}
+		req.sql, err = textOf(field)
+	case "params":
+		if kind == jsondoc.Array {
+			req.params = field
+		} else if kind != jsondoc.Null {
+			return badRequest(`field "params" must be an array`)
+		}
+	case "format":
+		format := field.Plain()
+		if req.asText = format == "text"; !req.asText && format != "json" && kind != jsondoc.Null {
+			return badRequest(`field "format" must be "text" or "json"`)
+		}
+	case "min_version":
+		if kind != jsondoc.Null {
+			if req.minVersion, err = strconv.ParseUint(strings.TrimSpace(string(field)), 10, 64); err != nil {
+				return badRequest(`field "min_version" must be a whole number that is not negative`)
+			}
+		}
+	default:
+		return badRequest("unknown field %.100q: the fields are sql, params, format and min_version", name)
+	}
+	return err
+}
+
+func (s *Server) awaitVersion(ctx context.Context, version uint64) error {
+	if s.engine.Version() >= version {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.options.VersionTimeout)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	err := s.engine.WaitForVersion(ctx, version)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return sqlerr.New(sqlerr.QueryCanceled, "version %d did not arrive within %s: the newest is %d",
+			version, s.options.VersionTimeout, s.engine.Version())
+	}
+	return s.explainCancel(err)
+}
+
+// explainCancel blames Shutdown for the waits that it cut short.
+func (s *Server) explainCancel(err error) error {
+	if errors.Is(err, context.Canceled) && s.life.Err() != nil {
+		return errStopping
+	}
+	return err
+}

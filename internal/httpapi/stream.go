@@ -1,0 +1,169 @@
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/freshetdb/freshet/internal/engine"
+)
+
+// The body is not chunked: it ends with the connection.
+const streamHeader = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCache-Control: no-store\r\n" +
+	"X-Accel-Buffering: no\r\nConnection: close\r\n\r\n"
+
+// A stream sends a subscription's updates as server-sent events.
+//
+// It takes the connection from net/http, whose buffers and deep stack would be most of its memory. A commit wakes
+// the goroutine in run, which makes one write. A second goroutine waits for the client to leave.
+type stream struct {
+	server       *Server
+	subscription *engine.Subscription
+	format       format
+	conn         net.Conn
+	writing      sync.Mutex // keeps a heartbeat out of an event
+
+	// Of the last event.
+	version uint64
+	rows    int64
+}
+
+func (st *stream) release() {
+	if st.subscription != nil {
+		st.subscription.Close()
+	}
+	st.server.streams.done()
+}
+
+func (st *stream) run(u *engine.Update) {
+	defer st.release()
+	defer st.survive()
+	ctx, cancel := context.WithCancel(st.server.life)
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = st.conn.Close() }) // which also ends a write that is stalled
+	if st.send(streamHeader, u) != nil {
+		return
+	}
+	go st.watch(cancel)
+	for {
+		var err error
+		if *u, err = st.subscription.Next(ctx); err != nil {
+			if ctx.Err() == nil {
+				_ = st.fail("", err) // the stream ends either way
+			}
+			return
+		}
+		if st.send("", u) != nil {
+			return
+		}
+		*u = engine.Update{} // a quiet stream must not keep its last patch
+	}
+}
+
+// survive keeps a bug in one stream from ending the process.
+func (st *stream) survive() {
+	if r := recover(); r != nil {
+		st.server.options.Logger.Error("stream panicked", "panic", r, "stack", string(debug.Stack()))
+	}
+}
+
+// watch ends the stream when the client leaves. Its read's deadline is the heartbeat's timer.
+func (st *stream) watch(end context.CancelFunc) {
+	defer end()
+	for ignored := make([]byte, 16); ; {
+		err := st.conn.SetReadDeadline(time.Now().Add(st.server.options.Heartbeat))
+		if err == nil {
+			_, err = st.conn.Read(ignored)
+		}
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			_, err = st.write(func(out *encoder) { out.raw(": heartbeat") })
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// write sends one event or comment. If it fails, sent says whether the client may have a part of it.
+func (st *stream) write(encode func(*encoder)) (sent bool, err error) {
+	st.writing.Lock()
+	defer st.writing.Unlock()
+	out := newEncoder(st.format, st)
+	defer out.release()
+	encode(out)
+	out.raw("\n\n")
+	err = out.flush()
+	return out.sent, err
+}
+
+func (st *stream) Write(data []byte) (int, error) {
+	return timedWriter{st.conn, st.conn, st.server.options.WriteTimeout}.Write(data)
+}
+
+// send writes a prefix and an update's event. The stream cannot go on after an error.
+func (st *stream) send(prefix string, u *engine.Update) error {
+	st.version = max(st.version, u.Version)
+	if u.Err != nil {
+		return st.fail(prefix, u.Err)
+	}
+	reset := u.Reset || resetIsBetter(u, st.rows)
+	st.rows = u.Rows.Len()
+	sent, err := st.write(func(out *encoder) {
+		if out.raw(prefix); reset {
+			st.server.metrics.resets.Inc()
+			out.raw("event: reset\ndata: ")
+			out.open(st.version)
+			out.table(&u.Result)
+		} else {
+			st.server.metrics.patches.Inc()
+			out.raw("event: patch\ndata: ")
+			out.open(st.version)
+			out.ops(u.Columns, u.Ops)
+		}
+		out.raw("}")
+	})
+	if err != nil && !sent { // a value is too large to send
+		return errors.Join(err, st.fail(prefix, err))
+	}
+	return err
+}
+
+func (st *stream) fail(prefix string, cause error) error {
+	data, err := json.Marshal(struct {
+		Version uint64 `json:"version"`
+		problem
+	}{st.version, problemOf(cause)})
+	if err == nil {
+		st.server.metrics.failures.Inc()
+		_, err = st.write(func(out *encoder) { out.raw(prefix + "event: error\ndata: " + string(data)) })
+	}
+	return err
+}
+
+// resetIsBetter reports whether most rows have changed and a patch would be the longer event. It takes a row's
+// stored size for that of its JSON, and costs no more than the patch.
+func resetIsBetter(u *engine.Update, rowsBefore int64) bool {
+	const opSize, columnSize = len(`{"op":"update","index":10},`), len(`{"name":"","type":"int8"},`)
+	kept, excess := u.Rows.Len(), 0
+	for _, op := range u.Ops {
+		if excess += opSize; hasRow(op) {
+			kept--
+			excess += len(`,"row":[]`) + len(op.Row)
+		}
+	}
+	if 2*kept >= max(rowsBefore, u.Rows.Len()) {
+		return false
+	}
+	for _, column := range u.Columns {
+		excess -= columnSize + len(column.Name)
+	}
+	for row := range u.Rows.Rows() {
+		excess -= len("[],") + len(row)
+	}
+	return excess > 0
+}

@@ -1,6 +1,10 @@
 package agg
 
 import (
+	"cmp"
+	"slices"
+	"unsafe"
+
 	"github.com/freshetdb/freshet/internal/bag"
 	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/value"
@@ -12,15 +16,40 @@ const wrapperSize = 64
 type extreme struct {
 	*call
 	retracts bool
+	few      []tally // in place of values while they are few, and integers or the like
 	values   bag.Bag
 	best     value.Value // unless it retracts
 }
 
 func (e *extreme) Add(args value.Row, weight int64) {
-	if e.retracts {
+	switch t := e.args[0].Type; {
+	case !e.retracts:
+		if e.best.IsNull() || e.beats(args[0]) {
+			e.best = args[0]
+		}
+	case t.Word && t.Exact && e.values.Empty():
+		e.tally(args[0].Int(), weight)
+	default:
 		e.values.Add(bag.NewItem(args, e.args, 1, weight))
-	} else if e.best.IsNull() || e.beats(args[0]) {
-		e.best = args[0]
+	}
+}
+
+type tally struct{ word, weight int64 }
+
+func (e *extreme) tally(word, weight int64) {
+	const mostTallies = 256
+	i, found := slices.BinarySearchFunc(e.few, word, func(t tally, word int64) int { return cmp.Compare(t.word, word) })
+	if !found {
+		e.few = slices.Insert(e.few, i, tally{word: word})
+	}
+	if e.few[i].weight += weight; e.few[i].weight == 0 {
+		e.few = slices.Delete(e.few, i, i+1)
+	}
+	if len(e.few) > mostTallies {
+		for _, t := range e.few {
+			e.values.Add(bag.NewItem(value.Row{value.Int(t.word)}, e.args, 1, t.weight))
+		}
+		e.few = nil
 	}
 }
 
@@ -43,7 +72,10 @@ func (e *extreme) beats(v value.Value) bool {
 func (e *extreme) Result(*expr.Env) (value.Value, error) {
 	var position int64
 	if e.Func.Kind == expr.Greatest {
-		position = e.values.Len() - 1
+		position = e.values.Len() + int64(len(e.few)) - 1
+	}
+	if len(e.few) > 0 {
+		return value.Int(e.few[position].word), nil
 	}
 	if it, ok := e.values.At(position); ok {
 		v, _ := it.Row().Next()
@@ -52,7 +84,7 @@ func (e *extreme) Result(*expr.Env) (value.Value, error) {
 	return e.best, nil
 }
 
-func (e *extreme) Size() int { return wrapperSize + e.values.Size() }
+func (e *extreme) Size() int { return int(unsafe.Sizeof(*e)) + 16*cap(e.few) + e.values.Size() }
 
 // folded is an aggregate that depends on order or cannot take a row back. It keeps its inputs sorted, and
 // folds them for each result, which is about as long as they are.

@@ -57,7 +57,7 @@ func (a *aggregate) pull(p *pass) (delta, bool) {
 			}
 		}
 		if c.fault != "" {
-			out = append(out, c.unplaced())
+			out = p.add(out, c.unplaced())
 			continue
 		}
 		g := a.touch(p, c.row)
@@ -140,7 +140,7 @@ func (a *aggregate) emit(p *pass, out delta, g *group, weight int64) delta {
 	case !g.visible:
 		return out
 	case g.failed:
-		return append(out, change{weight: weight, fault: fault(g.shown)})
+		return p.add(out, change{weight: weight, fault: fault(g.shown)})
 	}
-	return append(out, change{row: value.Packed(g.shown).Unpack(p.unpack(g.keys, len(a.Names))), weight: weight})
+	return p.add(out, change{row: value.Packed(g.shown).Unpack(p.unpack(g.keys, len(a.Names))), weight: weight})
 }

@@ -160,11 +160,11 @@ func (j *join) joinOuter(p *pass, out delta, c change) delta {
 			c.fault = faultOf(err)
 		}
 	} else if c.row == nil {
-		return append(out, c)
+		return p.add(out, c)
 	}
 	p.budget--
 	if c.fault != "" || j.Optional && (h == nil || h.matches == 0) {
-		out = append(out, change{j.widened(p, c.row), c.weight, c.fault})
+		out = p.add(out, change{j.widened(p, c.row), c.weight, c.fault})
 	}
 	if h == nil {
 		return out
@@ -175,11 +175,11 @@ func (j *join) joinOuter(p *pass, out delta, c change) delta {
 	for it := range h.inner.rows.WithPrefix(h.probe) {
 		row := j.widened(p, c.row)
 		it.Row().Unpack(row[:j.outerWidth])
-		out = append(out, change{row: row, weight: times(c.weight, it.Weight)})
+		out = p.add(out, change{row: row, weight: times(c.weight, it.Weight)})
 		p.budget--
 	}
 	h.inner.eachFault(func(f fault, weight int64) {
-		out = append(out, change{j.widened(p, c.row), times(c.weight, weight), f})
+		out = p.add(out, change{j.widened(p, c.row), times(c.weight, weight), f})
 	})
 	return out
 }
@@ -210,10 +210,10 @@ func (j *join) joinArrivals(p *pass) (out delta) {
 				if c.fault == "" {
 					copy(row[j.outerWidth:], c.row)
 				}
-				out = append(out, change{row, times(it.Weight, c.weight), c.fault})
+				out = p.add(out, change{row, times(it.Weight, c.weight), c.fault})
 			}
 			if j.Optional && padding != 0 {
-				out = append(out, change{row: j.widened(p, outer), weight: it.Weight * padding})
+				out = p.add(out, change{row: j.widened(p, outer), weight: it.Weight * padding})
 			}
 		}
 	}

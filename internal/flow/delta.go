@@ -40,57 +40,6 @@ func (f fault) err() error {
 // unplaced returns an error row without its columns.
 func (c change) unplaced() change { return change{weight: c.weight, fault: c.fault} }
 
-// An arena hands out the rows of one step.
-type arena struct {
-	slab  []value.Value
-	used  int
-	bytes int64
-}
-
-const (
-	slabValues = 8192
-	valueSize  = 16
-	changeSize = 48
-	// leastStepMemory is what one step's deltas may take however small the budget.
-	leastStepMemory = 256 << 20
-)
-
-var errTooBig = sqlerr.New(sqlerr.OutOfMemory, "live query does not fit in the memory budget").
-	WithHint("Give it a key or a LIMIT, or raise the budget.")
-
-// newRow returns a row of NULLs.
-func (p *pass) newRow(width int) value.Row {
-	p.reserve(int64(width*valueSize + changeSize))
-	return p.arena.row(width)
-}
-
-// reserve ends the entry if it would take the step's deltas past what they may hold.
-func (p *pass) reserve(bytes int64) {
-	if p.arena.bytes += bytes; p.arena.bytes > p.stepMemory() {
-		p.arena.bytes = 0 // the other entries of this step are not to blame
-		panic(abort{errTooBig})
-	}
-}
-
-func (g *Graph) stepMemory() int64 { return max(g.options.Budget, leastStepMemory) }
-
-func (a *arena) row(width int) value.Row {
-	if a.used+width > len(a.slab) || a.slab == nil {
-		a.slab, a.used = make([]value.Value, max(slabValues, width)), 0
-	}
-	a.used += width
-	return a.slab[a.used-width : a.used : a.used]
-}
-
-func (a *arena) reset() {
-	clear(a.slab[:a.used])
-	a.used, a.bytes = 0, 0
-}
-
-func (p *pass) unpack(packed value.Packed, width int) value.Row {
-	return packed.Unpack(p.newRow(width)[:0])
-}
-
 // A merger finds the equal rows of a delta.
 type merger struct {
 	slots  []int32 // positions in the delta, from 1
@@ -125,7 +74,7 @@ func (p *pass) consolidate(d delta) delta {
 			slots[i] = int32(len(merged))
 		}
 	}
-	if size <= 8*slabValues {
+	if size <= 1<<16 {
 		m.slots = slots
 	}
 	return slices.DeleteFunc(merged, func(c change) bool { return c.weight == 0 })

@@ -109,7 +109,7 @@ func (j *deltaJoin) start(p *pass) {
 
 // follow joins rows of one source to all the others. Changes has the deltas that the store already holds.
 func (j *deltaJoin) follow(p *pass, source int, d delta, changes []delta) delta {
-	rows := make(delta, len(d))
+	rows := p.arena.changes.take(len(d))
 	for i, c := range d {
 		rows[i] = change{row: p.newRow(len(j.Names)), weight: c.weight}
 		copy(rows[i].row[j.Offsets[source]:], c.row)
@@ -158,7 +158,7 @@ type waiting struct {
 }
 
 func (m *matcher) file(rows delta) {
-	m.byKey, m.out = make(map[string]*waiting, len(rows)), make(delta, 0, len(rows))
+	m.byKey, m.out = make(map[string]*waiting, len(rows)), m.arena.changes.take(len(rows))[:0]
 	all := make([]waiting, len(rows))
 	for i, c := range rows {
 		key, ok, _ := plan.AppendValues(m.key[:0], &m.env, m.Scan.Equal[:m.Scan.Prefix], c.row)
@@ -170,7 +170,7 @@ func (m *matcher) file(rows delta) {
 			continue
 		}
 		if w := m.byKey[string(key)]; w != nil {
-			w.rows = append(w.rows, c)
+			w.rows = m.add(w.rows, c)
 			continue
 		}
 		all[i] = waiting{string(key), prefix, rows[i : i+1 : i+1]}
@@ -244,7 +244,7 @@ func (m *matcher) join(w *waiting, weight int64) {
 			joined[m.offset+i] = m.row[column]
 		}
 		if ok, _ := m.env.Holds(m.Cond.Eval, joined); ok {
-			m.out = mergeLast(append(m.out, change{row: joined, weight: times(c.weight, weight)}))
+			m.out = mergeLast(m.add(m.out, change{row: joined, weight: times(c.weight, weight)}))
 		}
 	}
 }

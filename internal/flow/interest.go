@@ -105,7 +105,7 @@ func (g *Graph) routeRow(sets []*interestSet, packed value.Packed, width int, we
 	if packed == "" {
 		return
 	}
-	row := packed.Unpack(g.arena.row(width)[:0])
+	row := packed.Unpack(g.arena.values.take(width)[:0])
 	for _, set := range sets {
 		g.probe = plan.AppendRowKey(g.probe[:0], &set.env, set.equal, row)
 		if root := set.byKey[string(g.probe)]; root != nil {

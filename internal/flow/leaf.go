@@ -55,7 +55,7 @@ func (l *leaf) close(g *Graph)    { g.unregister(&l.interest) }
 
 func (l *leaf) receive(g *Graph, row value.Row, weight int64) {
 	if l.coversRow(g, row) {
-		l.inbox = append(l.inbox, change{row: row, weight: weight})
+		l.inbox = g.add(l.inbox, change{row: row, weight: weight})
 		g.markDirty(l.entry)
 	}
 }
@@ -125,7 +125,7 @@ func (l *leaf) emit(p *pass, out delta, row value.Row, weight int64) delta {
 	for i, column := range l.Emit {
 		c.row[i] = row[column]
 	}
-	return append(out, c)
+	return p.add(out, c)
 }
 
 // boundary returns the store's key that parts the covered rows from the rest, were the frontier at position.

@@ -47,7 +47,7 @@ func (l *limit) pull(p *pass) (out delta, ready bool) {
 		// Rows that wait for an inner entry may yet be enough, so the source stays put until they are in.
 		again = l.Bounded && ready && l.steer(round)
 	}
-	return p.consolidate(l.showErrors(out)), ready
+	return p.consolidate(l.showErrors(p, out)), ready
 }
 
 // lastPrefix returns the sorted parts of the last row that the limit needs, if it has that many.
@@ -115,7 +115,7 @@ func (l *limit) emitKept(p *pass, out delta, partition string, sign int64) delta
 
 func (l *limit) emitBetween(p *pass, out delta, from, to, sign int64) delta {
 	for it := range l.rows.Between(from, to) {
-		out = append(out, change{row: p.unpack(it.Row(), len(l.Names)), weight: sign * it.Weight})
+		out = p.add(out, change{row: p.unpack(it.Row(), len(l.Names)), weight: sign * it.Weight})
 	}
 	return out
 }
@@ -134,7 +134,7 @@ func (l *limit) shift(p *pass, out delta, it bag.Item, row value.Row, partition 
 	at := l.rows.Rank(it.Key)
 	for _, edge := range [2]struct{ n, sign int64 }{{first + l.end, sign}, {first + l.start, -sign}} {
 		if at < edge.n {
-			out = append(out, change{row: row, weight: edge.sign * min(copies, edge.n-at)})
+			out = p.add(out, change{row: row, weight: edge.sign * min(copies, edge.n-at)})
 			out = l.emitBetween(p, out, max(edge.n, at+copies), min(edge.n+copies, last), -edge.sign)
 		}
 	}
@@ -153,7 +153,7 @@ type errorRows struct {
 
 func (l *limit) absorbError(p *pass, out delta, c change) delta {
 	if !l.Bounded || c.row == nil {
-		return append(out, c.unplaced())
+		return p.add(out, c.unplaced())
 	}
 	if l.errors == nil {
 		l.errors = new(errorRows)
@@ -164,18 +164,18 @@ func (l *limit) absorbError(p *pass, out delta, c change) delta {
 }
 
 // showErrors replaces the error that was shown by the first one now, if that is within the range.
-func (l *limit) showErrors(out delta) delta {
+func (l *limit) showErrors(p *pass, out delta) delta {
 	if l.errors == nil {
 		return out
 	}
 	if l.errors.shown != "" {
-		out = append(out, change{weight: -1, fault: l.errors.shown})
+		out = p.add(out, change{weight: -1, fault: l.errors.shown})
 	}
 	l.errors.shown = ""
 	prefix, full := l.lastPrefix()
 	if it, ok := l.errors.placed.First(); ok && (!full || it.SortKey() <= prefix) {
 		l.errors.shown = fault(it.Row())
-		out = append(out, change{weight: 1, fault: l.errors.shown})
+		out = p.add(out, change{weight: 1, fault: l.errors.shown})
 	}
 	return out
 }

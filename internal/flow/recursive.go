@@ -48,7 +48,7 @@ func (r *recursion) pull(p *pass) (delta, bool) {
 	in, ready := r.input.pull(p)
 	for _, c := range in {
 		if c.fault != "" {
-			out = append(out, c.unplaced())
+			out = p.add(out, c.unplaced())
 		} else {
 			r.derive(p, c.row, 0, c.weight)
 		}
@@ -70,7 +70,7 @@ func (r *recursion) deriveAll(p *pass, out, joined delta) delta {
 	width := len(r.Names)
 	for _, c := range joined {
 		if c.fault != "" {
-			out = append(out, c.unplaced())
+			out = p.add(out, c.unplaced())
 		} else {
 			r.derive(p, c.row[width+1:], c.row[width].Int()+1, c.weight)
 		}
@@ -128,10 +128,10 @@ func (r *recursion) expand(p *pass, out delta, it bag.Item) delta {
 	p.keep(&r.expanded, it)
 	depth, packed := it.Row().Next()
 	if depth.Int() == plan.MaxRounds {
-		return append(out, change{weight: it.Weight, fault: faultOf(plan.ErrEndless)})
+		return p.add(out, change{weight: it.Weight, fault: faultOf(plan.ErrEndless)})
 	}
 	width := len(r.Names)
 	row := append(p.unpack(packed, width+1), depth)
-	out = append(out, change{row: row[:width], weight: it.Weight})
+	out = p.add(out, change{row: row[:width], weight: it.Weight})
 	return r.deriveAll(p, out, r.join.joinOuter(p, nil, change{row: row, weight: it.Weight}))
 }

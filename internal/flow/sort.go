@@ -29,12 +29,12 @@ func (s *sorter) pull(p *pass) (delta, bool) {
 	out := in[:0]
 	for _, c := range in {
 		if c.fault != "" {
-			out = append(out, c.unplaced())
+			out = p.add(out, c.unplaced())
 			continue
 		}
 		it := bag.NewItem(c.row, s.Order, len(c.row), c.weight)
 		if p.keep(&s.rows, it); s.covers(it.Key) {
-			out = append(out, c)
+			out = p.add(out, c)
 		}
 	}
 	switch {
@@ -58,7 +58,7 @@ func (s *sorter) widen(p *pass, out delta) delta {
 			s.next = it.Key
 			return out
 		}
-		out = append(out, change{row: p.unpack(it.Row(), len(s.Names)), weight: it.Weight})
+		out = p.add(out, change{row: p.unpack(it.Row(), len(s.Names)), weight: it.Weight})
 		s.took(it.Weight)
 		p.budget--
 	}
@@ -71,7 +71,7 @@ func (s *sorter) narrow(p *pass, out delta) delta {
 		if !s.covers(it.Key) {
 			break
 		}
-		out = append(out, change{row: p.unpack(it.Row(), len(s.Names)), weight: -it.Weight})
+		out = p.add(out, change{row: p.unpack(it.Row(), len(s.Names)), weight: -it.Weight})
 	}
 	if s.covers(s.retreat) {
 		s.next, s.complete = s.retreat, false

@@ -42,7 +42,7 @@ func (t *threshold) pull(p *pass) (out delta, ready bool) {
 	for _, a := range t.arrivals {
 		for _, c := range a.delta {
 			if c.fault != "" {
-				out = append(out, c.unplaced())
+				out = p.add(out, c.unplaced())
 			}
 		}
 	}
@@ -53,12 +53,12 @@ func (t *threshold) pull(p *pass) (out delta, ready bool) {
 	order := []value.KeyPart{t.Column}
 	for _, c := range in {
 		if c.fault != "" {
-			out = append(out, c)
+			out = p.add(out, c)
 			continue
 		}
 		it := bag.NewItem(c.row, order, len(c.row), c.weight)
 		if it.Key < t.edge {
-			out = append(out, c)
+			out = p.add(out, c)
 		}
 		if it.Key < t.edge || !t.Expires {
 			p.keep(&t.rows, it)
@@ -79,7 +79,7 @@ func (t *threshold) start(p *pass) (out delta) {
 	} else {
 		t.hold.link("")
 	}
-	t.hold.inner.eachFault(func(f fault, weight int64) { out = append(out, change{weight: weight, fault: f}) })
+	t.hold.inner.eachFault(func(f fault, weight int64) { out = p.add(out, change{weight: weight, fault: f}) })
 	return out
 }
 
@@ -96,7 +96,7 @@ func (t *threshold) moveEdge(p *pass, out delta, edge string) delta {
 			break
 		}
 		it.Weight *= sign
-		out = append(out, change{row: p.unpack(it.Row(), len(t.Names)), weight: it.Weight})
+		out = p.add(out, change{row: p.unpack(it.Row(), len(t.Names)), weight: it.Weight})
 		if t.Expires {
 			passed = append(passed, it)
 		}

@@ -30,7 +30,7 @@ func (w *windower) pull(p *pass) (delta, bool) {
 	out, before := in[:0], w.rows.Freeze()
 	for _, c := range in {
 		if c.fault != "" {
-			out = append(out, c.unplaced())
+			out = p.add(out, c.unplaced())
 			continue
 		}
 		p.key = value.AppendKey(p.key[:0], c.row, w.Order[:w.Partition])
@@ -69,10 +69,10 @@ func (w *windower) emit(p *pass, out delta, rows bag.Snapshot, partition string,
 	p.reserve((end - first) * int64(len(w.Names)*valueSize+changeSize))
 	computed, err := w.Calls.Compute(&p.env, rows, partition, len(w.Input.Columns()))
 	if err != nil {
-		return append(out, change{weight: weight, fault: faultOf(err)})
+		return p.add(out, change{weight: weight, fault: faultOf(err)})
 	}
 	for _, row := range computed {
-		out = append(out, change{row: row, weight: weight})
+		out = p.add(out, change{row: row, weight: weight})
 	}
 	p.budget -= len(computed)
 	return out

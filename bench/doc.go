@@ -1,0 +1,2 @@
+// Package bench holds benchmarks of whole workloads.
+package bench

@@ -101,16 +101,12 @@ func (r *run) remembered(name any, env *expr.Env, q *plan.Query, mustKeep bool) 
 
 func (r *run) threshold(env *expr.Env, n *plan.Threshold, enough *bool, emit emitter) error {
 	inner := innerEnv(env)
-	inner.Params, _ = env.AppendAll(nil, n.Args.Eval, nil)
-	rows, err := r.remembered(n.Bound, inner, n.Bound, true)
-	if err != nil {
-		return err
-	}
-	edge := n.Edge(rows.Snapshot)
 	var key []byte
 	return r.node(env, n.Input, enough, func(row value.Row) error {
-		if key = n.Column.Append(key[:0], row[n.Column.Column]); string(key) >= edge {
-			return nil
+		inner.Params, _ = env.AppendAll(inner.Params[:0], n.Args.Eval, row)
+		bound, err := r.remembered(n.Bound, inner, n.Bound, false)
+		if key = n.Column.Append(key[:0], row[n.Column.Column]); err != nil || string(key) >= n.Edge(bound.Snapshot) {
+			return err
 		}
 		return emit(row)
 	})

@@ -14,41 +14,52 @@ type thresholdNode struct {
 	bound *View
 }
 
-// threshold keeps its input sorted, and emits the rows that the bound passes as it moves. If rows only expire, it
-// forgets them when they do, and sleeps through the ticks at which none does.
+// threshold is an apply whose outer rows are sorted, so that a bound that moves touches only the rows that it passes.
+// If rows only expire, it forgets them when they do, and sleeps through the ticks at which none does.
 type threshold struct {
 	*thresholdNode
 	over
 	holder
-	hold *hold
-	rows bag.Bag
+	byKey map[value.Packed]*level
+}
+
+// A level is the rows that share one bound. They are in the hold's outer bag.
+type level struct {
+	*hold
 	edge string // rows whose keys are less are kept
 }
 
+const levelSize = 96
+
 func (n *thresholdNode) open(p *pass) operator {
-	return counted(p, &threshold{thresholdNode: n, over: over{n.in.open(p)}, holder: holder{entry: p.entry}})
+	return counted(p, &threshold{n, over{n.in.open(p)}, holder{entry: p.entry}, map[value.Packed]*level{}})
 }
 
 func (t *threshold) close(g *Graph) {
-	if t.input.close(g); t.hold != nil {
-		t.hold.drop(g)
+	t.input.close(g)
+	for _, l := range t.byKey {
+		l.drop(g)
 	}
 }
 
 func (t *threshold) pull(p *pass) (out delta, ready bool) {
-	if t.hold == nil {
-		out = t.start(p)
+	if t.Expires && len(t.byKey) == 0 {
+		t.levelOf(p, nil) // even with no rows it must notice if the bound moves back, past what the scan skips
 	}
+	var touched []*level
 	for _, a := range t.arrivals {
+		l := t.byKey[a.hold.inner.key]
 		for _, c := range a.delta {
 			if c.fault != "" {
-				out = p.add(out, c.unplaced())
+				out = t.failAll(p, out, l, c)
 			}
 		}
+		touched = append(touched, l)
 	}
 	t.arrivals = nil
-	out = t.moveEdge(p, out, t.Edge(t.hold.inner.rows.Snapshot))
-
+	for _, l := range touched {
+		out = t.moveEdge(p, out, l)
+	}
 	in, ready := t.input.pull(p)
 	order := []value.KeyPart{t.Column}
 	for _, c := range in {
@@ -56,43 +67,61 @@ func (t *threshold) pull(p *pass) (out delta, ready bool) {
 			out = p.add(out, c)
 			continue
 		}
+		l := t.levelOf(p, c.row)
+		out, touched = t.moveEdge(p, out, l), append(touched, l) // it may have slept through some ticks
 		it := bag.NewItem(c.row, order, len(c.row), c.weight)
-		if it.Key < t.edge {
+		if it.Key < l.edge {
 			out = p.add(out, c)
 		}
-		if it.Key < t.edge || !t.Expires {
-			p.keep(&t.rows, it)
+		l.inner.eachFault(func(f fault, weight int64) { out = p.add(out, change{c.row, times(c.weight, weight), f}) })
+		if it.Key < l.edge || !t.Expires {
+			p.keep(&l.outer, it)
 		}
 	}
-	if t.Expires {
-		t.setAlarm(p)
+	for _, l := range touched {
+		t.settle(p, l)
 	}
 	return out, ready && t.waiting == 0
 }
 
-func (t *threshold) start(p *pass) (out delta) {
-	args, _ := p.env.AppendAll(nil, t.Args.Eval, nil)
-	t.hold = t.take(p, t.bound, args.AppendPacked(nil))
-	if t.edge = t.Edge(t.hold.inner.rows.Snapshot); t.Expires {
-		t.hold.alarm = counted(p, &alarm{hold: t.hold, part: t.Column})
-		heap.Push(&t.hold.inner.selectiveHolders().alarms, t.hold.alarm)
-	} else {
-		t.hold.link("")
+// failAll passes on a change in the bound's errors, for each row that depends on it.
+func (t *threshold) failAll(p *pass, out delta, l *level, c change) delta {
+	if t.Expires {
+		panic(abort{ErrStale}) // the rows that would fail are forgotten
 	}
-	t.hold.inner.eachFault(func(f fault, weight int64) { out = p.add(out, change{weight: weight, fault: f}) })
+	for it := range l.outer.All() {
+		out = p.add(out, change{p.unpack(it.Row(), len(t.Names)), times(it.Weight, c.weight), c.fault})
+	}
 	return out
 }
 
-func (t *threshold) moveEdge(p *pass, out delta, edge string) delta {
-	sign := int64(-1)
-	if edge > t.edge {
+func (t *threshold) levelOf(p *pass, row value.Row) *level {
+	p.values, _ = p.env.AppendAll(p.values[:0], t.Args.Eval, row)
+	p.key = p.values.AppendPacked(p.key[:0])
+	if l := t.byKey[value.Packed(p.key)]; l != nil {
+		return l
+	}
+	l := &level{hold: t.take(p, t.bound, p.key)}
+	l.edge, t.byKey[l.inner.key] = t.Edge(l.inner.rows.Snapshot), l
+	if p.charge(levelSize); t.Expires {
+		l.alarm = counted(p, &alarm{hold: l.hold, part: t.Column})
+		heap.Push(&l.inner.selectiveHolders().alarms, l.alarm)
+	} else {
+		l.link("")
+	}
+	return l
+}
+
+func (t *threshold) moveEdge(p *pass, out delta, l *level) delta {
+	edge, sign := t.Edge(l.inner.rows.Snapshot), int64(-1)
+	if edge > l.edge {
 		if sign = 1; t.Expires {
 			panic(abort{ErrStale}) // a month or a change of offset has moved the bound back, to rows that are forgotten
 		}
 	}
 	var passed []bag.Item
-	for it := range t.rows.From(min(edge, t.edge)) {
-		if it.Key >= max(edge, t.edge) {
+	for it := range l.outer.From(min(edge, l.edge)) {
+		if it.Key >= max(edge, l.edge) {
 			break
 		}
 		it.Weight *= sign
@@ -102,84 +131,25 @@ func (t *threshold) moveEdge(p *pass, out delta, edge string) delta {
 		}
 	}
 	for _, it := range passed {
-		p.keep(&t.rows, it)
+		p.keep(&l.outer, it)
 	}
-	t.edge = edge
+	l.edge = edge
 	return out
 }
 
-func (t *threshold) setAlarm(p *pass) {
-	a := t.hold.alarm
-	oldest, ok := t.rows.At(t.rows.Len() - 1)
-	if oldest.SortKey() == a.key {
-		return
-	}
-	if a.key = oldest.SortKey(); ok {
-		a.at = p.unpack(oldest.Row(), len(t.Names))[t.Column.Column]
-	}
-	heap.Fix(&t.hold.inner.selective.alarms, a.index)
-	p.rescheduled = p.rescheduled || a.index == 0
-}
-
-// An alarm wakes a threshold when the clock reaches its oldest row.
-type alarm struct {
-	hold  *hold
-	part  value.KeyPart // descending, so the oldest row has the greatest key
-	key   string        // empty if there are no rows
-	at    value.Value
-	index int
-}
-
-// alarms is a heap with the first to ring on top.
-type alarms []*alarm
-
-func (h alarms) Len() int           { return len(h) }
-func (h alarms) Less(i, j int) bool { return h[i].key > h[j].key }
-
-func (h alarms) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = i, j
-}
-
-func (h *alarms) Push(a any) {
-	a.(*alarm).index = len(*h)
-	*h = append(*h, a.(*alarm))
-}
-
-func (h *alarms) Pop() any {
-	last := len(*h) - 1
-	a := (*h)[last]
-	(*h)[last], *h = nil, (*h)[:last]
-	return a
-}
-
-func (h *alarms) remove(a *alarm) { heap.Remove(h, a.index) }
-
-// ringAlarms wakes the thresholds that a clock's delta concerns: those with a row that it has reached, or all of
-// them if it did anything but move forward.
-func (g *Graph) ringAlarms(e *Entry, d delta) {
-	h := e.selective.alarms
-	if len(h) == 0 {
-		return
-	}
-	var before, after string
-	for _, c := range d {
-		if c.fault == "" && c.weight > 0 && !c.row[0].IsNull() {
-			after = string(h[0].part.Append(nil, c.row[0]))
-		} else if c.fault == "" && !c.row[0].IsNull() {
-			before = string(h[0].part.Append(nil, c.row[0]))
+// settle sets the alarm of a level that expires, and drops any other once it has no rows.
+func (t *threshold) settle(p *pass, l *level) {
+	oldest, ok := l.outer.At(l.outer.Len() - 1)
+	switch a := l.alarm; {
+	case a == nil && !ok && t.byKey[l.inner.key] == l:
+		delete(t.byKey, l.inner.key)
+		p.charge(-levelSize - holdSize)
+		l.drop(p.Graph)
+	case a != nil && a.key != oldest.SortKey():
+		if a.key = oldest.SortKey(); ok {
+			a.at = p.unpack(oldest.Row(), len(t.Names))[t.Column.Column]
 		}
+		heap.Fix(&l.inner.selective.alarms, a.index)
+		p.rescheduled = p.rescheduled || a.index == 0
 	}
-	if after > before {
-		after = ""
-	}
-	var ring func(i int)
-	ring = func(i int) {
-		if i < len(h) && h[i].key >= after {
-			g.markDirty(h[i].hold.holder.entry)
-			ring(2*i + 1)
-			ring(2*i + 2)
-		}
-	}
-	ring(0)
 }

@@ -82,8 +82,8 @@ func (o *optimizer) aggregateBeforeJoin(g *group, input *block) *block {
 	input, thresholds := o.takeThresholds(input, used.union(keys))
 	b := &block{}
 	for _, t := range thresholds {
-		keys = keys.union(colsOf(t.own))
-		b.items, b.conds = append(b.items, t.bound), append(b.conds, expr.Predicate(t.op, t.own, t.fixed))
+		keys = keys.union(t.uses)
+		b.items, b.conds = append(b.items, t.item), append(b.conds, t.conds...)
 	}
 	steps := o.arrange(input, used.union(keys), nil).steps
 	at := manySide(steps, used, keys)

@@ -25,7 +25,7 @@ func (b *builder) newPipeline(blk *block, need colSet, g *goal) *pipeline {
 	p := &pipeline{}
 	blk, p.thresholds = b.takeThresholds(blk, need)
 	for _, t := range p.thresholds {
-		need = need.union(colsOf(t.own))
+		need = need.union(t.uses)
 	}
 	p.arrangement = b.arrange(blk, need, g)
 	return p
@@ -66,7 +66,7 @@ func (p *pipeline) needs(need colSet) []colSet {
 	after := make([]colSet, len(p.steps))
 	need = need.union(colsOf(p.conds...))
 	for _, t := range p.thresholds {
-		need = need.union(colsOf(t.own))
+		need = need.union(t.uses)
 	}
 	for i, s := range slices.Backward(p.steps) {
 		after[i] = need

@@ -104,6 +104,9 @@ func (o *optimizer) where(b *block, cond *expr.Expr) {
 		if c.Op == expr.Subquery && o.joinSubquery(b, o.space.Subqueries[c.Index]) {
 			continue
 		}
+		if c.Op == expr.Not && c.Args[0].Op == expr.Subquery && o.joinAll(b, o.space.Subqueries[c.Args[0].Index]) {
+			continue
+		}
 		b.filter(o.liftLiteral(o.condition(b, c, nil)))
 	}
 }

@@ -21,7 +21,8 @@ func (o *optimizer) hoist(b *block, q rel.Subquery, guard []*expr.Expr) *expr.Ex
 	case rel.Exists:
 		return o.exists(b, o.normalize(q.Input).seal(), guard)
 	case rel.Any:
-		return o.hoistAny(b, q, guard)
+		inner, test := o.anyParts(b, q, guard)
+		return o.threeValued(b, inner, test, guard)
 	}
 	inner := o.normalize(q.Input)
 	e := o.scalar(inner, q.Expr, nil)
@@ -76,14 +77,22 @@ func (o *optimizer) anyParts(b *block, q rel.Subquery, guard []*expr.Expr) (*rel
 // matching returns a relation that has a row if any of r's passes test. For an inequality only an extreme
 // can matter, and that one aggregate serves all outer rows.
 func (o *optimizer) matching(r *relation, test *expr.Expr) *relation {
-	negated := test.Op == expr.Not && test.Args[0].Op.IsComparison()
-	if negated {
-		test = expr.Predicate(test.Args[0].Op.Negated(), test.Args[0].Args...)
+	test = withoutNot(test)
+	if c, ok := compare(test, r.outputs); ok && !c.equates() {
+		r, test = o.byExtremes(r, c)
 	}
-	c, ok := compare(test, r.outputs)
-	if !ok || c.equates() {
-		return filtered(r, test).seal()
+	return filtered(r, test).seal()
+}
+
+func withoutNot(test *expr.Expr) *expr.Expr {
+	if test.Op == expr.Not && test.Args[0].Op.IsComparison() {
+		return expr.Predicate(test.Args[0].Op.Negated(), test.Args[0].Args...)
 	}
+	return test
+}
+
+// byExtremes returns one row, and a test of it that is true if an inequality is for any of r's.
+func (o *optimizer) byExtremes(r *relation, c comparison) (*relation, *expr.Expr) {
 	g := &group{input: r, scalar: true}
 	var arms []*expr.Expr
 	for _, kind := range []expr.AggregateKind{expr.Least, expr.Greatest} {
@@ -93,13 +102,40 @@ func (o *optimizer) matching(r *relation, test *expr.Expr) *relation {
 			arms = append(arms, expr.Predicate(c.op, g.cols[len(g.cols)-1].Expr(), c.fixed))
 		}
 	}
-	return filtered(g.seal(), expr.Predicate(expr.Or, arms...)).seal()
+	if len(arms) == 1 {
+		return g.seal(), arms[0]
+	}
+	return g.seal(), expr.Predicate(expr.Or, arms...)
 }
 
-// hoistAny gives ANY its three values: true if a row passes the test, and otherwise NULL if the test is NULL
+// joinAll makes a WHERE's x > ALL (rows) a join with their maximum, which can be a threshold. Q is the ANY that ALL negates.
+func (o *optimizer) joinAll(b *block, q rel.Subquery) bool {
+	if q.Kind != rel.Any {
+		return false
+	}
+	if op := withoutNot(q.Expr).Op; op < expr.Lt || op > expr.Ge {
+		return false
+	}
+	r, test := o.anyParts(b, q, nil)
+	c, ok := compare(withoutNot(test), r.outputs)
+	if !ok || r.volatile {
+		b.filter(not(o.threeValued(b, r, test, nil)))
+		return true
+	}
+	extremes, anyPasses := o.byExtremes(r, c)
+	g := *extremes.op.(*group)
+	rows, values := o.newCol(value.Int8, "count"), o.newCol(value.Int8, "count")
+	g.cols = append(g.cols, rows, values)
+	g.calls = append(g.calls, expr.AggregateCall{Func: countRows}, expr.AggregateCall{Func: countRows, Filter: not(isNull(c.own))})
+	extreme := caseOf(expr.Predicate(expr.Eq, rows.Expr(), values.Expr()), anyPasses.Args[0], null(c.own.Type))
+	b.join(g.seal())
+	b.filter(expr.Predicate(expr.Or, expr.Predicate(expr.Eq, rows.Expr(), bigint(0)), expr.Predicate(c.op.Negated(), extreme, c.fixed)))
+	return true
+}
+
+// threeValued gives ANY its three values: true if a row passes the test, and otherwise NULL if the test is NULL
 // for one.
-func (o *optimizer) hoistAny(b *block, q rel.Subquery, guard []*expr.Expr) *expr.Expr {
-	inner, test := o.anyParts(b, q, guard)
+func (o *optimizer) threeValued(b *block, inner *relation, test *expr.Expr, guard []*expr.Expr) *expr.Expr {
 	found := o.exists(b, o.matching(inner, test), guard)
 	plain := test
 	if plain.Op == expr.Not {
@@ -125,7 +161,12 @@ func (o *optimizer) joinSubquery(b *block, q rel.Subquery) bool {
 	var inner *block
 	if q.Kind == rel.Any {
 		r, test := o.anyParts(b, q, nil)
-		if c, ok := compare(test, r.outputs); ok && !c.equates() || test.Op == expr.Not || r.volatile {
+		if c, ok := compare(withoutNot(test), r.outputs); ok && !c.equates() && !r.volatile {
+			r, test = o.byExtremes(r, c)
+			b.join(r)
+			b.filter(test)
+			return true
+		} else if test.Op == expr.Not || r.volatile {
 			b.filter(o.exists(b, o.matching(r, test), nil))
 			return true
 		}

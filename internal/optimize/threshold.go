@@ -9,11 +9,17 @@ import (
 	"github.com/freshetdb/freshet/internal/value"
 )
 
-// A threshold is an inequality between a block's rows and one value that moves: the clock, or a subquery
-// that does not depend on them. As a join, each move would replace every row.
+// A threshold is an inequality between a block's rows and a value that many of them share, and that moves: the clock,
+// or an aggregate. As a join, each move would replace all those rows.
 type threshold struct {
 	comparison
-	bound *item
+	waived *expr.Expr // if set, every row passes while it is true
+	bound  *relation
+	uses   colSet // of the block's columns
+
+	// What it was taken from.
+	item  *item
+	conds []*expr.Expr
 }
 
 // takeThresholds returns a block without its thresholds and the items that only they use.
@@ -23,29 +29,45 @@ func (o *optimizer) takeThresholds(b *block, need colSet) (*block, []threshold) 
 	}
 	var taken []threshold
 	for _, it := range b.items {
-		own := b.outputs()
-		if !it.required() || it.outputs.meets(need) || it.needs.meets(own) || it.rel.volatile ||
+		if !it.required() || isScan(it.rel) || it.rel.volatile || it.outputs.meets(need) ||
 			slices.ContainsFunc(b.items, func(other *item) bool { return other.needs.meets(it.outputs) }) {
 			continue
 		}
 		uses, rest := partition(b.conds, func(c *expr.Expr) bool { return colsOf(c).meets(it.outputs) })
-		if len(uses) != 1 {
-			continue
+		if t, ok := o.asThreshold(it, uses, b.outputs().minus(it.outputs)); ok {
+			taken, need = append(taken, t), need.union(t.uses)
+			b = &block{slices.DeleteFunc(slices.Clone(b.items), func(other *item) bool { return other == it }), rest}
 		}
-		c, ok := compare(uses[0], own.minus(it.outputs))
-		if !ok || c.equates() || c.op == expr.Ne || isScan(it.rel) || !o.estimate(it.rel, nil).single ||
-			slices.ContainsFunc(taken, func(t threshold) bool { return colsOf(t.own).meets(it.outputs) }) {
-			continue
-		}
-		taken = append(taken, threshold{c, it})
-		b = &block{slices.DeleteFunc(slices.Clone(b.items), func(other *item) bool { return other == it }), rest}
 	}
 	return b, taken
 }
 
+// asThreshold recognizes an item of one row whose only use is one inequality with the rest of the block. Equalities
+// may pick that row, unless a parameter narrows the item, which had then better drive.
+func (o *optimizer) asThreshold(it *item, conds []*expr.Expr, rest colSet) (t threshold, ok bool) {
+	keys, tests := partition(conds, func(cond *expr.Expr) bool {
+		c, ok := compare(cond, it.outputs)
+		return ok && c.equates() && colsOf(c.fixed).meets(rest) && it.rel.free.empty()
+	})
+	if len(tests) != 1 {
+		return t, false
+	}
+	t = threshold{bound: it.rel, item: it, conds: conds}
+	test := tests[0]
+	if test.Op == expr.Or && len(test.Args) == 2 && !colsOf(test.Args[0]).meets(rest) && !isVolatile(test) {
+		t.waived, test = test.Args[0], test.Args[1]
+	}
+	if len(keys) > 0 {
+		t.bound = filtered(it.rel, keys...).seal()
+	}
+	t.comparison, ok = compare(test, rest)
+	t.uses = colsOf(t.own).union(t.bound.free.intersect(rest))
+	return t, ok && !t.equates() && t.op != expr.Ne && (t.waived == nil || !t.own.CanFail()) && o.estimate(t.bound, nil).single
+}
+
 // expiry returns the clock that a threshold follows, if rows only leave as time passes.
 func (t threshold) expiry() *clock {
-	if c, ok := t.bound.rel.op.(*clock); ok && t.fixed.Op == expr.Column && (t.op == expr.Gt || t.op == expr.Ge) {
+	if c, ok := t.bound.op.(*clock); ok && t.waived == nil && c.col.ID == t.fixed.Index && t.fixed.Op == expr.Column && (t.op == expr.Gt || t.op == expr.Ge) {
 		return c
 	}
 	return nil
@@ -66,7 +88,7 @@ func (p *pipeline) floors(it *item) (conds []*expr.Expr) {
 // applyThresholds adds the thresholds whose last missing column an item has just brought.
 func (b *builder) applyThresholds(s stream, p *pipeline, it *item, need colSet) stream {
 	for _, t := range p.thresholds {
-		if used := colsOf(t.own); !used.meets(it.outputs) || !used.within(setOf(s.cols...)) {
+		if !t.uses.meets(it.outputs) || !t.uses.within(setOf(s.cols...)) {
 			continue
 		}
 		s = b.narrow(s, need)
@@ -76,12 +98,15 @@ func (b *builder) applyThresholds(s stream, p *pipeline, it *item, need colSet) 
 			Output: b.output(s.cols), Input: s.node, Equal: t.op == expr.Le || t.op == expr.Ge, Expires: t.expiry() != nil,
 			Column: value.KeyPart{Column: len(s.cols) - 1, Type: key.Type, Desc: t.op == expr.Gt || t.op == expr.Ge},
 		}
-		n.Bound, n.Args, _ = b.inner(nil, func(in *builder) (stream, []value.KeyPart, int) {
+		n.Bound, n.Args, _ = b.inner(s.cols, func(in *builder) (stream, []value.KeyPart, int) {
 			if c := t.expiry(); c != nil {
 				return c.build(in)
 			}
-			bound := []rel.Col{in.newCol(t.fixed.Type, in.describe(t.fixed))}
-			return in.project(in.lower(t.bound.rel, nil, colsOf(t.fixed)), bound, []*expr.Expr{t.fixed}), nil, 1
+			cols, exprs := []rel.Col{in.newCol(t.fixed.Type, in.describe(t.fixed))}, []*expr.Expr{t.fixed}
+			if t.waived != nil {
+				cols, exprs = append(cols, in.newCol(value.Bool, in.describe(t.waived))), append(exprs, t.waived)
+			}
+			return in.project(in.lower(t.bound, nil, colsOf(exprs...)), cols, exprs), nil, len(cols)
 		})
 		s.node = n
 	}

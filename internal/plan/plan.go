@@ -215,8 +215,8 @@ type Clock struct {
 	Exprs Exprs
 }
 
-// Threshold keeps the rows where Column compares by Op with the one value that Bound yields for Args. When
-// that value moves, only the rows that it passes are touched.
+// Threshold keeps the rows where Column is on one side of the first value that Bound yields at that row's Args. When
+// that value moves, only the rows that it passes are touched. If Bound has a second value and it is true, all are kept.
 type Threshold struct {
 	Output
 	Input  Node
@@ -224,15 +224,18 @@ type Threshold struct {
 	Equal  bool          // whether rows at the bound are kept
 	Bound  *Query
 	Args   Exprs
-	// Expires promises that the bound follows the clock and only ever keeps fewer rows.
+	// Expires promises that the bound follows the clock alone, and only ever keeps fewer rows.
 	Expires bool
 }
 
 // Edge returns the least key of Column that is not kept, given the bound's result. NULLs sort last.
 func (t *Threshold) Edge(bound bag.Snapshot) string {
 	for it := range bound.All() {
-		v, _ := it.Row().Next()
-		if v.IsNull() {
+		row := it.Row().Unpack(make(value.Row, 0, 2))
+		v := row[0]
+		if len(row) > 1 && row[1].Bool() {
+			return "\xff"
+		} else if v.IsNull() {
 			break
 		} else if t.Equal {
 			return value.PrefixEnd(string(t.Column.Append(nil, v)))

@@ -111,12 +111,18 @@ func (w *writer) ensureIndex(r flow.IndexRequest) catalog.ID {
 	return w.AddIndex(t.ID, name, r.Key)
 }
 
-func (e *Engine) transact(f func(*writer) error) error {
+// transact runs a transaction of the engine's own. A panic in it does not end the process.
+func (e *Engine) transact(f func(*writer) error) (err error) {
+	defer recoverInto(&err)
 	w, err := e.beginWrite(e.life, 0)
 	if err != nil {
 		return err
 	}
-	if err := f(w); err != nil {
+	func() {
+		defer recoverInto(&err)
+		err = f(w)
+	}()
+	if err != nil {
 		w.rollback()
 		return err
 	}

@@ -29,11 +29,7 @@ func (s *Session) runCommand(ctx context.Context, p *Prepared) (Result, error) {
 	case bind.SetTransaction:
 		return Result{Command: "SET"}, s.setTransaction(c)
 	case bind.SetConstraints:
-		w, err := s.write(ctx, "SET CONSTRAINTS")
-		if err == nil {
-			err = w.SetConstraints(c.Names, c.Deferred)
-		}
-		return Result{Command: "SET CONSTRAINTS"}, err
+		return Result{Command: "SET CONSTRAINTS"}, s.setConstraints(ctx, c)
 	case bind.Set:
 		return Result{Command: c.Tag}, s.set(c)
 	case bind.ResetAll:
@@ -59,6 +55,17 @@ func (s *Session) runCommand(ctx context.Context, p *Prepared) (Result, error) {
 		return Result{Command: c.Tag}, c.Check(s.settings.context.env(s.schema().catalog))
 	}
 	return Result{}, sqlerr.Unsupported("%s", p.statement.Text())
+}
+
+func (s *Session) setConstraints(ctx context.Context, c bind.SetConstraints) error {
+	if s.tx.readOnly && s.tx.writer == nil {
+		return nil // there is nothing to check, and never will be
+	}
+	w, err := s.lockWriter(ctx)
+	if err != nil {
+		return err
+	}
+	return w.SetConstraints(c.Names, c.Deferred)
 }
 
 func (s *Session) deallocate(name string) error {
@@ -100,7 +107,7 @@ func (s *Session) runSavepointCommand(command bind.Command) (Result, error) {
 	case bind.Release:
 		i, err := s.findSavepoint(c.Name)
 		if err == nil {
-			s.tx.savepoints = s.tx.savepoints[:i]
+			s.tx.readOnly, s.tx.savepoints = s.tx.savepoints[i].readOnly, s.tx.savepoints[:i]
 		}
 		return Result{Command: "RELEASE"}, err
 	case bind.RollbackTo:

@@ -58,6 +58,12 @@ func (g *commitGroups) wait() error {
 	return last.err
 }
 
+func (g *commitGroups) failed() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.failure
+}
+
 func (g *commitGroups) apply(s store.Store, batch store.Batch) error {
 	if g.failure == nil {
 		if err := s.Apply(batch); err != nil {
@@ -94,6 +100,11 @@ func (e *Engine) commit(batch store.Batch, ep *epoch, unlock func(applied bool))
 	defer e.unlockGraph()
 	if err = e.groups.apply(e.store, batch); err == nil {
 		e.publish(ep, nil)
+	} else {
+		// The store may show the batch or not. Entries and queries agree again once all start from what it shows.
+		e.snapshots.release(e.snapshots.replace(nil))
+		e.graph.ReadFrom(e.store)
+		e.graph.Clear()
 	}
 	return err
 }

@@ -93,11 +93,13 @@ func (w *writer) restart(def *catalog.Sequence, next int64) {
 	w.undo = append(w.undo, func() { *s = was })
 }
 
-// forgetOnRollback keeps the state of a sequence that is never committed from the next one to get its ID.
-func (w *writer) forgetOnRollback(id catalog.ID) {
+// createSequence fixes the first value, which a later ALTER SEQUENCE ... START does not move. A rollback leaves
+// nothing to the next sequence to get the ID.
+func (w *writer) createSequence(def *catalog.Sequence) {
 	c := &w.engine.newest.counters
+	c.edit(def)
 	w.undo = append(w.undo, func() {
-		delete(c.sequences, id)
-		delete(c.dirty, id)
+		delete(c.sequences, def.ID)
+		delete(c.dirty, def.ID)
 	})
 }

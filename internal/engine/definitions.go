@@ -61,7 +61,7 @@ var definitions = func() map[string]*definition {
 		{"IntervalStyle", "postgres", only("postgres", "postgres"), true},
 		{"standard_conforming_strings", "on", only("on", "on", "true"), true},
 		{"bytea_output", "hex", only("hex", "hex"), false},
-		{"extra_float_digits", "1", only("1", "1", "2", "3"), false},
+		{"extra_float_digits", "1", anyOf("1", "2", "3"), false},
 		{"default_tablespace", "", only("", ""), false},
 		{"default_table_access_method", "heap", only("heap", "heap"), false},
 		{"transaction_timeout", "0", only("0", "0"), false},
@@ -105,6 +105,11 @@ func only(shown string, spellings ...string) parser {
 		}
 		return shown, nil
 	}
+}
+
+// anyOf is only for values that are shown as they were given.
+func anyOf(spellings ...string) parser {
+	return func(s *settings, text string) (string, error) { return only(text, spellings...)(s, text) }
 }
 
 func onOff(b bool) string {

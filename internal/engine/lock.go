@@ -36,7 +36,8 @@ func (l *writeLock) tryAcquire() bool {
 	}
 }
 
-// acquire waits for the lock, without a limit if timeout is 0.
+// acquire waits for the lock. A timeout of 0 is for work in the background, which waits as long as it takes and
+// throws nobody out.
 func (l *writeLock) acquire(ctx, life context.Context, timeout time.Duration) error {
 	// Most transactions take microseconds, which is less than it costs to sleep and be woken.
 	const spins = 4000
@@ -57,9 +58,11 @@ func (l *writeLock) acquire(ctx, life context.Context, timeout time.Duration) er
 		case <-life.Done():
 			return ErrClosed
 		case now := <-look.C:
-			if holder := l.idle.Load(); holder != nil && now.After(holder.until) {
+			switch holder := l.idle.Load(); {
+			case timeout == 0:
+			case holder != nil && now.After(holder.until):
 				l.revoke(holder)
-			} else if timeout > 0 && now.Sub(start) >= timeout {
+			case now.Sub(start) >= timeout:
 				return errLockTimeout
 			}
 		}

@@ -19,11 +19,11 @@ import (
 func (s *Session) run(ctx context.Context, p *Prepared, params value.Row) (Result, error) {
 	for try := 0; ; try++ {
 		c, err := s.engine.compilePrepared(p, s.schema(), s.settings.context)
+		if err == nil {
+			err = c.checkParams(len(params))
+		}
 		if err != nil {
 			return Result{}, err
-		}
-		if len(c.Params) > len(params) {
-			return Result{}, sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", len(c.Params))
 		}
 		var result Result
 		if query, ok := c.Statement.(*rel.Select); ok {
@@ -170,9 +170,10 @@ func (s *Session) changeSchema(ctx context.Context, st *statement) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	for id := range change.Catalog.Sequences {
+	for id, def := range change.Catalog.Sequences {
 		if before.Sequences[id] == nil {
-			w.forgetOnRollback(id)
+			w.createSequence(def)
+			delete(s.lastSeen, id)
 		}
 	}
 	for id, next := range change.Restart {

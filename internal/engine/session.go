@@ -164,7 +164,7 @@ func (s *Session) Execute(ctx context.Context, p *Prepared, params value.Row) (_
 	defer s.leave(&err)
 	st := p.statement
 	if err := cmp.Or(s.resume(), s.admit(st), p.checkArity(params)); err != nil {
-		return Result{}, err
+		return s.refuse(st, err)
 	}
 	s.begin()
 	if c := p.checked.Load(); s.readsEntries() && c != nil && c.context.key == s.settings.context.key {
@@ -181,15 +181,29 @@ func (s *Session) Execute(ctx context.Context, p *Prepared, params value.Row) (_
 	}
 	switch {
 	case ctx.Err() != nil && s.tx.status != Failed:
-		return Result{}, context.Cause(ctx)
+		return s.refuse(st, context.Cause(ctx))
 	case s.engine.closed():
-		return Result{}, ErrClosed
+		return s.refuse(st, ErrClosed)
 	case st.command != nil:
 		return s.runCommand(ctx, p)
 	case st.IsSchemaChange():
 		return s.changeSchema(ctx, st)
 	}
 	return s.run(ctx, p, params)
+}
+
+// refuse answers a statement that cannot run. COMMIT and ROLLBACK end the transaction even so, as no client tries
+// them twice.
+func (s *Session) refuse(st *statement, cause error) (Result, error) {
+	switch c := st.command.(type) {
+	case bind.Commit:
+		s.rollback()
+	case bind.Rollback:
+		if s.rollback(); !c.Chain {
+			return Result{Command: "ROLLBACK"}, nil
+		}
+	}
+	return Result{}, cause
 }
 
 // Sync commits the statements since the last Sync, unless they are within BEGIN. It returns the version at which they

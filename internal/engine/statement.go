@@ -56,6 +56,14 @@ func (c *compiled) fits(sc *schema, context *planContext) bool {
 	return c != nil && c.schema == sc && c.context.key == context.key
 }
 
+// checkParams refuses parameters in a statement that was not prepared to take them.
+func (c *compiled) checkParams(given int) error {
+	if len(c.Params) > given {
+		return sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", len(c.Params))
+	}
+	return nil
+}
+
 func (e *Engine) compile(s *statement, sc *schema, context *planContext) (*compiled, error) {
 	if c := s.last.Load(); c.fits(sc, context) {
 		return c, nil

@@ -66,6 +66,9 @@ func (sub *Subscription) plan() (*compiled, *liveQuery, error) {
 	if _, ok := c.Statement.(*rel.Select); !ok {
 		return nil, nil, errNotLive
 	}
+	if err := c.checkParams(len(sub.prepared.Params)); err != nil {
+		return nil, nil, err
+	}
 	q, err := c.liveQuery()
 	if err == nil && q.view == nil {
 		err = sqlerr.New(sqlerr.FeatureNotSupported, "a query with %s cannot be live", q.why)
@@ -77,6 +80,9 @@ func (sub *Subscription) plan() (*compiled, *liveQuery, error) {
 // closed, unless the error is the context's.
 func (sub *Subscription) Next(ctx context.Context) (_ Update, err error) {
 	defer recoverInto(&err)
+	if sub.closed {
+		return Update{}, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the subscription is closed")
+	}
 	for {
 		if sub.altered != nil {
 			select {
@@ -109,7 +115,7 @@ func (sub *Subscription) look(ctx context.Context) (Update, error) {
 			c, q, err := sub.plan()
 			if err != nil {
 				sub.unpin()
-				return Update{Result: Result{Version: e.Version()}, Err: sqlerr.From(err)}, nil
+				return Update{Result: Result{Version: max(e.Version(), e.altered.Load())}, Err: sqlerr.From(err)}, nil
 			}
 			if err := sub.pin(c, q); errors.Is(err, flow.ErrStale) {
 				continue

@@ -55,6 +55,10 @@ type savepoint struct {
 	undo   int
 }
 
+func (sp *savepoint) markWriter(w *writer) {
+	sp.schema, sp.mark, sp.undo = w.schema, w.Mark(), len(w.undo)
+}
+
 const readCommitted = "read committed"
 
 var errFailedTransaction = sqlerr.New(sqlerr.InFailedTransaction,
@@ -122,12 +126,17 @@ func (s *Session) resume() error {
 	return errIdleTimeout
 }
 
-// write returns the transaction's writer, and takes the write lock if it has none yet.
+// write is lockWriter for a command that a read-only transaction refuses.
 func (s *Session) write(ctx context.Context, command string) (*writer, error) {
-	tx := &s.tx
-	if tx.readOnly {
+	if s.tx.readOnly {
 		return nil, sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", command)
 	}
+	return s.lockWriter(ctx)
+}
+
+// lockWriter returns the transaction's writer, and takes the write lock if it has none yet.
+func (s *Session) lockWriter(ctx context.Context) (*writer, error) {
+	tx := &s.tx
 	if tx.queried = true; tx.writer == nil {
 		timeout := s.engine.options.LockTimeout
 		if s.settings.lockTimeout > 0 {
@@ -141,6 +150,12 @@ func (s *Session) write(ctx context.Context, command string) (*writer, error) {
 			w.rollback()
 			return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent update").
 				WithHint("The transaction might succeed if retried.")
+		}
+		if !s.readsEntries() && tx.snapshot == nil {
+			// Its snapshot is the writer's, which must then outlive a rollback to an earlier savepoint.
+			for i := range tx.savepoints {
+				tx.savepoints[i].markWriter(w)
+			}
 		}
 		tx.writer = w
 	}
@@ -160,8 +175,9 @@ func (s *Session) fail() {
 		s.rollBackTo(len(s.tx.savepoints) - 1)
 		s.tx.status = Failed
 	default:
+		failed := transaction{status: Failed, isolation: s.tx.isolation, readOnly: s.tx.readOnly}
 		s.rollback()
-		s.tx = transaction{status: Failed, before: s.settings, isolation: s.settings.isolation}
+		s.tx = failed
 	}
 }
 
@@ -193,14 +209,15 @@ func (s *Session) commit(ctx context.Context) (version uint64, err error) {
 
 func (s *Session) setModes(m bind.Modes) error {
 	tx := &s.tx
+	settled := tx.queried || len(tx.savepoints) > 0
 	if m.Isolation != "" && m.Isolation != tx.isolation {
-		if tx.queried {
+		if settled {
 			return sqlerr.New(sqlerr.ActiveTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
 		}
 		tx.isolation = m.Isolation
 	}
 	if m.ReadOnly != nil {
-		if tx.queried && tx.readOnly && !*m.ReadOnly {
+		if settled && tx.readOnly && !*m.ReadOnly {
 			return sqlerr.New(sqlerr.ActiveTransaction, "transaction read-write mode must be set before any query")
 		}
 		tx.readOnly = *m.ReadOnly
@@ -212,7 +229,7 @@ func (s *Session) savepoint(name string) {
 	tx := &s.tx
 	sp := savepoint{name: name, settings: s.settings, lasting: tx.lasting, readOnly: tx.readOnly}
 	if w := tx.writer; w != nil {
-		sp.schema, sp.mark, sp.undo = w.schema, w.Mark(), len(w.undo)
+		sp.markWriter(w)
 	}
 	tx.savepoints = append(tx.savepoints, sp)
 }

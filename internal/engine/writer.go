@@ -36,9 +36,14 @@ func (e *Engine) beginWrite(ctx context.Context, timeout time.Duration) (*writer
 	if err := e.lock.acquire(ctx, e.life, timeout); err != nil {
 		return nil, err
 	}
+	// After a failure the store's newest state may have commits that were refused.
+	err := e.groups.failed()
 	if e.closed() {
+		err = ErrClosed
+	}
+	if err != nil {
 		e.lock.release()
-		return nil, ErrClosed
+		return nil, err
 	}
 	n := &e.newest
 	w := n.spare
@@ -58,9 +63,13 @@ func (w *writer) undoTo(n int) {
 	}
 }
 
+// rollback returns once all that the writer could have read is visible. Otherwise a client that was told of a
+// duplicate key could look for that row and not find it.
 func (w *writer) rollback() {
+	e := w.engine
 	w.undoTo(0)
 	w.unlock()
+	_ = e.groups.wait() // a failure is reported to those who commit
 }
 
 // unlock ends the writer, whose memory the next one reuses.

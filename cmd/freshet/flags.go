@@ -1,0 +1,108 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/pflag"
+)
+
+// A parsedFlag refuses a bad value as it is set, so that the error names the flag or variable that gave it.
+type parsedFlag[T any] struct {
+	target *T
+	text   string
+	parse  func(string) (T, error)
+}
+
+func setting[T any](target *T, initial string, parse func(string) (T, error)) pflag.Value {
+	f := &parsedFlag[T]{target: target, parse: parse}
+	if err := f.Set(initial); err != nil {
+		panic(fmt.Sprintf("default %q: %v", initial, err))
+	}
+	return f
+}
+
+func (f *parsedFlag[T]) String() string { return f.text }
+func (f *parsedFlag[T]) Type() string   { return "value" }
+
+func (f *parsedFlag[T]) Set(text string) (err error) {
+	f.text = text
+	*f.target, err = f.parse(text)
+	return err
+}
+
+// readEnvironment gives each flag that was not set the value of its FRESHET_* variable, unless that is empty.
+func readEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		name := "FRESHET_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		if text := os.Getenv(name); text != "" && !f.Changed {
+			if cause := f.Value.Set(text); cause != nil {
+				err = errors.Join(err, fmt.Errorf("invalid value %q for %s (--%s): %w", text, name, f.Name, cause))
+			}
+		}
+	})
+	return err
+}
+
+func oneOf(choices ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if !slices.Contains(choices, text) {
+			return "", errors.New("want " + strings.Join(choices, " or "))
+		}
+		return text, nil
+	}
+}
+
+func parsePath(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("want a directory, or :memory:")
+	}
+	return text, nil
+}
+
+func parseCount(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return 0, errors.New("want a whole number that is not negative")
+	}
+	return n, nil
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return 0, errors.New("want a time above zero, such as 30s or 5m")
+	}
+	return d, nil
+}
+
+func parseLevel(text string) (level slog.Level, err error) {
+	if level.UnmarshalText([]byte(text)) != nil {
+		err = errors.New("want debug, info, warn or error")
+	}
+	return level, err
+}
+
+var sizeUnits = map[string]float64{
+	"": 1, "b": 1,
+	"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
+	"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
+}
+
+func parseSize(text string) (int64, error) {
+	const largest = 1 << 50
+	digits := strings.TrimRightFunc(text, unicode.IsLetter)
+	n, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	size := n * sizeUnits[strings.ToLower(text[len(digits):])]
+	if err != nil || size < 1 || size > largest {
+		return 0, errors.New("want a size above zero, such as 256MiB or 2GB")
+	}
+	return int64(size), nil
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/freshetdb/freshet/internal/engine"
+	"github.com/freshetdb/freshet/internal/server"
+)
+
+type serveSettings struct {
+	config   server.Config
+	pg, http server.Address
+	sync     string
+	eviction string
+	logLevel slog.Level
+}
+
+func newServeCommand() *cobra.Command {
+	var s serveSettings
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve a database over the PostgreSQL protocol and HTTP",
+		Long: "Serve a database over the PostgreSQL protocol and HTTP, on loopback only.\n\n" +
+			"Each flag can also be set by a variable: FRESHET_MAX_KEYS for --max-keys. A flag overrides its variable.",
+		Args:    cobra.NoArgs,
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return s.serve(cmd) },
+	}
+	flags, options := cmd.Flags(), &s.config.Engine
+	flags.SortFlags = false
+	flags.Var(setting(&s.config.Data, "freshet-data", parsePath), "data",
+		"data `directory`, created if missing; :memory: keeps nothing")
+	flags.Var(setting(&s.pg, string(server.DefaultPG), server.ParseAddress), "pg", "`address` for the PostgreSQL protocol")
+	flags.Var(setting(&s.http, string(server.DefaultHTTP), server.ParseAddress), "http", "`address` for the HTTP API")
+	flags.Var(setting(&options.Budget, "256MiB", parseSize), "memory", "`size` of the budget for entries and the store's caches")
+	flags.Var(setting(&s.sync, "full", oneOf("full", "off")), "sync", "`mode` of commits: full waits for the disk, off does not")
+	flags.Var(setting(&s.eviction, "lru", oneOf("lru")), "eviction", "`policy` that picks the entries to evict: lru")
+	flags.Var(setting(&options.MaxKeys, "0", parseCount), "max-keys", "`number` of resident keys for each query; 0 is no limit")
+	flags.Var(setting(&options.LockTimeout, engine.DefaultLockTimeout.String(), parseDuration), "lock-timeout",
+		"`time` that a write waits for the write lock")
+	flags.Var(setting(&options.IdleTimeout, engine.DefaultIdleTimeout.String(), parseDuration), "idle-timeout",
+		"`time` that a transaction may sit idle on the write lock while another waits")
+	flags.Var(setting(&s.config.ShutdownTimeout, server.DefaultShutdownTimeout.String(), parseDuration), "shutdown-timeout",
+		"`time` that running statements get to finish after SIGTERM")
+	flags.Var(setting(&s.logLevel, "info", parseLevel), "log-level", "least `level` to log: debug, info, warn or error")
+	return cmd
+}
+
+// serve listens first, so that an address that is taken leaves no directory behind.
+func (s *serveSettings) serve(cmd *cobra.Command) (err error) {
+	config := s.config
+	config.Engine.NoSync = s.sync == "off"
+	config.Engine.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: s.logLevel}))
+	if config.PG, err = s.pg.Listen(); err != nil {
+		return fmt.Errorf("--pg: %w", err)
+	}
+	if config.HTTP, err = s.http.Listen(); err != nil {
+		return errors.Join(fmt.Errorf("--http: %w", err), config.PG.Close())
+	}
+	server.TuneCollector(config.Engine.Budget)
+	running, err := server.Start(config)
+	if err != nil {
+		return fmt.Errorf("--data %s: %w", config.Data, err)
+	}
+	return running.Wait(cmd.Context())
+}

@@ -1,0 +1,110 @@
+// Package server runs a database behind its two listeners, the PostgreSQL protocol's and HTTP's.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/freshetdb/freshet/internal/engine"
+	"github.com/freshetdb/freshet/internal/httpapi"
+	"github.com/freshetdb/freshet/internal/pgwire"
+)
+
+// DefaultShutdownTimeout is the default of Config.ShutdownTimeout.
+const DefaultShutdownTimeout = time.Minute
+
+// A Config says what to serve, and where.
+type Config struct {
+	// Data is a directory, or engine.Memory.
+	Data   string
+	Engine engine.Options
+	// PG and HTTP belong to the server once it is started, even if that fails.
+	PG, HTTP net.Listener
+	// ShutdownTimeout is how long running statements get to finish before they are cancelled.
+	ShutdownTimeout time.Duration
+}
+
+// A Server is an open database that clients can reach.
+type Server struct {
+	Engine *engine.Engine
+
+	logger    *slog.Logger
+	grace     time.Duration
+	protocols []protocol
+	serving   sync.WaitGroup
+	failed    chan error
+}
+
+type protocol interface {
+	Serve(net.Listener) error
+	Shutdown(context.Context) error
+}
+
+// Start opens the database and serves it. While it opens, HTTP answers 503.
+func Start(config Config) (*Server, error) {
+	s := &Server{
+		logger: cmp.Or(config.Engine.Logger, slog.New(slog.DiscardHandler)),
+		grace:  cmp.Or(config.ShutdownTimeout, DefaultShutdownTimeout),
+		failed: make(chan error, 2),
+	}
+	web := httpapi.NewServer(httpapi.Options{Logger: s.logger})
+	s.serve(web, config.HTTP)
+	var err error
+	if s.Engine, err = engine.Open(config.Data, config.Engine); err != nil {
+		s.stopServing()
+		return nil, errors.Join(err, config.PG.Close())
+	}
+	s.serve(pgwire.NewServer(s.Engine, s.logger), config.PG)
+	web.Ready(s.Engine)
+	s.logger.Info("serving", "data", config.Data, "pg", config.PG.Addr().String(), "http", config.HTTP.Addr().String())
+	return s, nil
+}
+
+func (s *Server) serve(p protocol, l net.Listener) {
+	s.protocols = append(s.protocols, p)
+	s.serving.Go(func() {
+		if err := p.Serve(l); err != nil {
+			s.failed <- fmt.Errorf("serve %s: %w", l.Addr(), err)
+		}
+	})
+}
+
+// Wait serves until ctx ends or a listener fails, and then closes the server.
+func (s *Server) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return s.Close()
+	case err := <-s.failed:
+		return errors.Join(err, s.Close())
+	}
+}
+
+// Close lets running statements finish, closes connections and streams, and then closes the database.
+func (s *Server) Close() error {
+	s.logger.Info("shutting down")
+	s.stopServing()
+	if err := s.Engine.Close(); err != nil {
+		return fmt.Errorf("close the database: %w", err)
+	}
+	s.logger.Info("stopped")
+	return nil
+}
+
+func (s *Server) stopServing() {
+	ctx, cancel := context.WithTimeout(context.Background(), s.grace)
+	defer cancel()
+	for _, p := range s.protocols {
+		s.serving.Go(func() {
+			if err := p.Shutdown(ctx); err != nil {
+				s.logger.Warn("cancelled the statements that were still running", "error", err)
+			}
+		})
+	}
+	s.serving.Wait()
+}

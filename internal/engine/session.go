@@ -80,9 +80,7 @@ func (s *Session) Fail() {
 // bound when it runs, since the ones before may change the schema.
 func (s *Session) Parse(sql string) (prepared []*Prepared, err error) {
 	defer s.leave(&err)
-	if err := s.resume(); err != nil {
-		return nil, err
-	}
+	_ = s.resume() // a timeout is the answer of the statement that runs next
 	statements, err := s.engine.statements.parse(sql, nil, s.settings.context)
 	for _, st := range statements {
 		prepared = append(prepared, &Prepared{statement: st})
@@ -93,9 +91,7 @@ func (s *Session) Parse(sql string) (prepared []*Prepared, err error) {
 // Prepare describes one statement. The types of parameters that are nil or missing are inferred.
 func (s *Session) Prepare(sql string, paramTypes []*value.Type) (_ *Prepared, err error) {
 	defer s.leave(&err)
-	if err := s.resume(); err != nil {
-		return nil, err
-	}
+	_ = s.resume() // a timeout is admit's to report
 	statements, err := s.engine.statements.parse(sql, paramTypes, s.settings.context)
 	switch {
 	case err != nil:
@@ -142,11 +138,11 @@ func (s *Session) describe(p *Prepared) (err error) {
 
 // admit refuses a statement that cannot run in the transaction's state.
 func (s *Session) admit(st *statement) error {
-	if s.tx.status == Failed {
+	if s.tx.status == Failed || s.tx.expired != nil {
 		switch st.command.(type) {
 		case bind.Commit, bind.Rollback, bind.RollbackTo:
 		default:
-			return errFailedTransaction
+			return cmp.Or[error](s.tx.expired, errFailedTransaction)
 		}
 	}
 	return st.commandErr

@@ -42,6 +42,7 @@ type transaction struct {
 	writer     *writer
 	idle       *idleWriter // set between statements while there is a writer
 	pausedAt   time.Time   // set between statements under idle_in_transaction_session_timeout
+	expired    error       // why it timed out, until a statement has been told
 	savepoints []savepoint
 }
 
@@ -111,19 +112,18 @@ func (s *Session) pause() {
 func (s *Session) resume() error {
 	tx := &s.tx
 	if tx.idle == nil && tx.pausedAt.IsZero() {
-		return nil
+		return tx.expired
 	}
 	late := !tx.pausedAt.IsZero() && time.Since(tx.pausedAt) > s.settings.idleTimeout
 	if tx.idle != nil && !s.engine.lock.idle.CompareAndSwap(tx.idle, nil) {
 		tx.writer, late = nil, true
 	}
-	if tx.idle, tx.pausedAt = nil, (time.Time{}); !late {
-		return nil
+	if tx.idle, tx.pausedAt = nil, (time.Time{}); late {
+		if tx.savepoints, tx.expired = nil, errIdleTimeout; s.engine.closed() {
+			tx.expired = ErrClosed
+		}
 	}
-	if tx.savepoints = nil; s.engine.closed() {
-		return ErrClosed
-	}
-	return errIdleTimeout
+	return tx.expired
 }
 
 // write is lockWriter for a command that a read-only transaction refuses.

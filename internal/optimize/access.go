@@ -46,11 +46,15 @@ func (o *optimizer) tableRows(t *catalog.Table) float64 {
 
 // bestAccess picks the cheapest index.
 func (o *optimizer) bestAccess(s *rel.Scan, conds []*expr.Expr, g *goal) (best access) {
+	const mostEqualities = 32
+	o.spend(len(conds))
 	own := setOf(s.Cols...)
 	var equal, ranges []comparison
 	for _, cond := range conds {
-		if c, ok := compare(cond, own); ok && c.equates() && !c.own.CanFail() {
-			equal = append(equal, c)
+		if c, ok := compare(cond, own); ok && c.equates() {
+			if len(equal) < mostEqualities && !c.own.CanFail() {
+				equal = append(equal, c)
+			}
 		} else if ok && c.op != expr.Ne && columnOf(s, c.own) >= 0 {
 			ranges = append(ranges, c)
 		}

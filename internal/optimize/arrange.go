@@ -28,6 +28,10 @@ const mostStarts = 10
 func (o *optimizer) arrange(b *block, need colSet, g *goal) arrangement {
 	items := o.needed(b, need)
 	own := b.outputs()
+	conds := make([]pending, len(b.conds))
+	for i, c := range b.conds {
+		conds[i] = pending{c, colsOf(c).intersect(own), isVolatile(c)}
+	}
 	var starts []*item
 	for _, it := range items {
 		if it.required() && !it.needs.meets(own) {
@@ -37,7 +41,7 @@ func (o *optimizer) arrange(b *block, need colSet, g *goal) arrangement {
 	if len(starts) > mostStarts {
 		rows := map[*item]float64{}
 		for _, it := range starts {
-			rows[it] = o.estimate(it.rel, (&search{own: own, conds: b.conds}).condsFor(it)).rows
+			rows[it] = o.estimate(it.rel, (&search{optimizer: o, conds: conds}).condsFor(it)).rows
 		}
 		slices.SortStableFunc(starts, func(x, y *item) int { return int(rows[x] - rows[y]) })
 		starts = starts[:2]
@@ -48,7 +52,7 @@ func (o *optimizer) arrange(b *block, need colSet, g *goal) arrangement {
 	}
 	var best arrangement
 	for i, start := range starts {
-		s := search{optimizer: o, own: own, left: slices.Clone(items), conds: slices.Clone(b.conds)}
+		s := search{optimizer: o, own: own, left: slices.Clone(items), conds: slices.Clone(conds)}
 		if a := s.from(start, g); i == 0 || a.total() < best.total() {
 			best = a
 		}
@@ -81,8 +85,23 @@ type search struct {
 	*optimizer
 	own, have colSet
 	left      []*item
-	conds     []*expr.Expr
+	conds     []pending
 	result    arrangement
+	// offers remembers each item's estimate, which changes only when the item gains conditions.
+	offers map[*item]offer
+}
+
+// A pending condition waits for some of the block's columns.
+type pending struct {
+	*expr.Expr
+	cols     colSet
+	volatile bool
+}
+
+type offer struct {
+	estimate
+	conds int
+	joins bool
 }
 
 func (s *search) from(start *item, g *goal) arrangement {
@@ -99,18 +118,42 @@ func (s *search) from(start *item, g *goal) arrangement {
 	if start != nil && g != nil && (len(g.order) == 0 || start.outputs.has(g.order[0].Col.ID)) {
 		s.result.cost = driver.cost + (s.result.cost-driver.cost)*min(1, g.rows/s.result.rows)
 	}
-	s.result.conds = s.conds
+	for _, c := range s.conds {
+		s.result.conds = append(s.result.conds, c.Expr)
+	}
 	return s.result
 }
 
-func (s *search) ready(it *item) bool { return it.needs.intersect(s.own).within(s.have) }
+func (s *search) ready(it *item) bool {
+	for i, w := range it.needs {
+		if w&s.own.word(i)&^s.have.word(i) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *search) offer(it *item) offer {
+	conds := s.condsFor(it)
+	o, ok := s.offers[it]
+	if !ok || o.conds != len(conds) {
+		e := s.estimate(it.rel, conds)
+		o = offer{e, len(conds), e.single || it.needs.union(colsOf(conds...)).meets(s.have) || len(pinned(conds, it.outputs)) > 0}
+		if s.offers == nil {
+			s.offers = map[*item]offer{}
+		}
+		s.offers[it] = o
+	}
+	return o
+}
 
 // condsFor returns the conditions that can be tested once an item is added.
 func (s *search) condsFor(it *item) (conds []*expr.Expr) {
-	missing := s.own.minus(s.have.union(it.outputs))
+	s.spend(len(s.conds) / 64)
+	have := s.have.union(it.outputs)
 	for _, c := range s.conds {
-		if !colsOf(c).meets(missing) && !isVolatile(c) {
-			conds = append(conds, c)
+		if !c.volatile && c.cols.within(have) {
+			conds = append(conds, c.Expr)
 		}
 	}
 	return conds
@@ -120,30 +163,20 @@ func (s *search) condsFor(it *item) (conds []*expr.Expr) {
 // cross join. The rest comes last, so that it is not computed for rows that are dropped.
 func (s *search) next() *item {
 	var best *item
-	var bestRows float64
-	var bestJoins bool
-	awaited := colsOf(s.conds...)
-	for _, it := range slices.Backward(s.left) {
-		if it.required() || it.outputs.meets(awaited) {
-			awaited = awaited.union(it.needs)
-		}
-	}
+	var bestOffer offer
 	for _, it := range s.left {
 		if !it.required() || !s.ready(it) {
 			continue
 		}
-		conds := s.condsFor(it)
-		e := s.estimate(it.rel, conds)
-		joins := e.single || it.needs.union(colsOf(conds...)).meets(s.have) || len(pinned(conds, it.outputs)) > 0
-		if best == nil || joins && !bestJoins || joins == bestJoins && e.rows < bestRows {
-			best, bestRows, bestJoins = it, e.rows, joins
+		if o := s.offer(it); best == nil || o.joins && !bestOffer.joins || o.joins == bestOffer.joins && o.rows < bestOffer.rows {
+			best, bestOffer = it, o
 		}
 	}
-	if bestJoins {
+	if bestOffer.joins {
 		return best
 	}
-	if i := slices.IndexFunc(s.left, func(it *item) bool { return !it.required() && s.ready(it) && it.outputs.meets(awaited) }); i >= 0 {
-		return s.left[i]
+	if it := s.awaited(); it != nil {
+		return it
 	}
 	if best != nil {
 		return best
@@ -153,6 +186,25 @@ func (s *search) next() *item {
 		return s.left[i]
 	}
 	return s.left[slices.IndexFunc(s.left, s.ready)]
+}
+
+// awaited returns a left join or a computed column that is ready, and that a condition or an inner join needs.
+func (s *search) awaited() *item {
+	var cols colSet
+	for _, c := range s.conds {
+		cols.insertAll(c.cols)
+	}
+	for _, it := range slices.Backward(s.left) {
+		if it.required() || cols.meets(it.outputs) {
+			cols.insertAll(it.needs)
+		}
+	}
+	for _, it := range s.left {
+		if !it.required() && cols.meets(it.outputs) && s.ready(it) {
+			return it
+		}
+	}
+	return nil
 }
 
 func (s *search) place(it *item, g *goal) {
@@ -178,5 +230,5 @@ func (s *search) place(it *item, g *goal) {
 	}
 	s.have = s.have.union(it.outputs)
 	s.left = slices.DeleteFunc(s.left, func(x *item) bool { return x == it })
-	s.conds = slices.DeleteFunc(s.conds, func(c *expr.Expr) bool { return slices.Contains(conds, c) })
+	s.conds = slices.DeleteFunc(s.conds, func(c pending) bool { return !c.volatile && c.cols.within(s.have) })
 }

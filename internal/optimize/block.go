@@ -92,7 +92,7 @@ func (b *block) inline(e *expr.Expr) *expr.Expr {
 
 func (b *block) outputs() (s colSet) {
 	for _, it := range b.items {
-		s = s.union(it.outputs)
+		s.insertAll(it.outputs)
 	}
 	return s
 }
@@ -101,7 +101,7 @@ func (b *block) outputs() (s colSet) {
 func (b *block) seal() *relation {
 	r := &relation{op: b, outputs: b.outputs(), free: colsOf(b.conds...), volatile: slices.ContainsFunc(b.conds, isVolatile)}
 	for _, it := range b.items {
-		r.free = r.free.union(it.needs)
+		r.free.insertAll(it.needs)
 		r.volatile = r.volatile || isVolatile(it.expr) || it.rel != nil && it.rel.volatile
 		r.recurses = r.recurses || it.rel != nil && it.rel.recurses
 	}
@@ -159,18 +159,21 @@ func (b *block) requireOne() bool {
 // there already.
 func (b *block) spreadEqualities() {
 	own := b.outputs()
+	links := slices.DeleteFunc(slices.Clone(b.conds), func(c *expr.Expr) bool {
+		return c.Op != expr.Eq || c.Args[0].Op != expr.Column || c.Args[1].Op != expr.Column || !colsOf(c).within(own)
+	})
 	done := setOf(pinned(b.conds, own)...)
-	for i := 0; i < len(b.conds); i++ {
+	for i := 0; i < len(b.conds) && len(links) > 0; i++ {
 		fixed, ok := compare(b.conds[i], own)
 		if !ok || fixed.op != expr.Eq || fixed.own.Op != expr.Column {
 			continue
 		}
-		for _, cond := range b.conds {
-			link, ok := compare(cond, setOf(colOf(fixed.own)))
-			if ok && link.op == expr.Eq && link.own.Op == expr.Column && link.fixed.Op == expr.Column &&
-				own.has(link.fixed.Index) && !done.has(link.fixed.Index) && sameKeys(link.fixed.Type, fixed.fixed.Type) {
-				done = done.union(colsOf(link.fixed))
-				b.conds = append(b.conds, expr.Predicate(expr.Eq, link.fixed, fixed.fixed))
+		for _, link := range links {
+			for side, other := range link.Args {
+				if link.Args[1-side].Index == fixed.own.Index && !done.has(other.Index) && sameKeys(other.Type, fixed.fixed.Type) {
+					done = done.union(colsOf(other))
+					b.conds = append(b.conds, expr.Predicate(expr.Eq, other, fixed.fixed))
+				}
 			}
 		}
 	}

@@ -37,12 +37,21 @@ func (s *colSet) insertUsed(e *expr.Expr) {
 	}
 }
 
-// insert is only for a set that is still being built.
+// insert, like insertAll and insertUsed, is only for a set that is still being built.
 func (s *colSet) insert(id int) {
 	for len(*s) <= id/64 {
 		*s = append(*s, 0)
 	}
 	(*s)[id/64] |= 1 << (id % 64)
+}
+
+func (s *colSet) insertAll(other colSet) {
+	for len(*s) < len(other) {
+		*s = append(*s, 0)
+	}
+	for i, w := range other {
+		(*s)[i] |= w
+	}
 }
 
 func (s colSet) word(i int) uint64 {

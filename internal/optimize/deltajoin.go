@@ -16,19 +16,20 @@ func (b *builder) deltaJoin(p *pipeline, after []colSet) (s stream, taken int) {
 	if !b.Live || p.source != nil || p.sort != nil || len(p.thresholds) > 0 {
 		return s, 0
 	}
+	const mostTables = 8 // each has a lookup into each other
 	var own colSet
 	var conds []*expr.Expr
 	rows := 1.0
-	for _, st := range p.steps {
+	for _, st := range p.steps[:min(len(p.steps), mostTables)] {
 		if !st.item.required() || !isScan(st.item.rel) || b.byKeys(st.item.rel, st.conds) != nil ||
-			!colsOf(st.conds...).within(own.union(st.item.outputs).union(b.literalSet)) ||
+			!colsOf(st.conds...).within(own.union(st.item.outputs)) ||
 			slices.ContainsFunc(st.conds, (*expr.Expr).CanFail) {
 			break
 		}
 		own, conds, taken = own.union(st.item.outputs), append(conds, st.conds...), taken+1
-		rows *= b.estimate(st.item.rel, st.conds).rows
+		rows = max(rows, b.tableRows(st.item.rel.op.(*rel.Scan).Table))
 	}
-	if taken < 2 || rows < float64(b.BigJoin) {
+	if taken < 2 || rows < float64(b.BigJoin) || len(pinned(p.steps[0].conds, own)) > 0 {
 		return s, 0
 	}
 	j := deltaJoiner{builder: b, conds: conds, own: own, need: after[taken-1].union(colsOf(conds...))}

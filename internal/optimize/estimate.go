@@ -33,7 +33,7 @@ type estimateKey struct {
 }
 
 func (o *optimizer) estimate(r *relation, conds []*expr.Expr) estimate {
-	o.spend()
+	o.spend(2 + len(conds))
 	if s, ok := r.op.(*rel.Scan); ok {
 		if keyed := o.byKeys(r, conds); keyed != nil {
 			return o.estimate(keyed, nil)

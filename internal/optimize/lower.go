@@ -14,7 +14,7 @@ import (
 
 // lower plans the rows of r that meet conds, with at least those of its columns that are in need.
 func (b *builder) lower(r *relation, conds []*expr.Expr, need colSet) stream {
-	b.spend()
+	b.spend(10 + len(conds) + len(r.outputs))
 	need = need.intersect(r.outputs)
 	below, above := split(r, conds)
 	if w, ok := r.op.(*windowed); ok {

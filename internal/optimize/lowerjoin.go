@@ -97,8 +97,13 @@ func (b *builder) chain(p *pipeline, s stream, from int, after []colSet) stream 
 		case i == 0 && p.source != nil:
 			s = b.scan(it.rel.op.(*rel.Scan), *p.source, after[i])
 		case it.rel == nil:
-			cols := append(slices.Clip(s.cols), it.col)
-			s = b.filter(b.project(s, cols, append(exprsOf(s.cols), it.expr)), st.conds)
+			cols, exprs := append(slices.Clip(s.cols), it.col), append(exprsOf(s.cols), it.expr)
+			for added := it.outputs; p.sharesProjection(i, added); {
+				i++
+				st, it = p.steps[i], p.steps[i].item
+				cols, exprs, added = append(cols, it.col), append(exprs, it.expr), added.union(it.outputs)
+			}
+			s = b.filter(b.project(s, cols, exprs), st.conds)
 		case it.optional:
 			s = b.narrow(s, before)
 			a := plan.Apply{Optional: true, When: b.compile(allOf(it.when), s.cols), Volatile: it.rel.volatile}
@@ -113,6 +118,15 @@ func (b *builder) chain(p *pipeline, s stream, from int, after []colSet) stream 
 		s = b.applyThresholds(s, p, it, after[i])
 	}
 	return b.filter(s, p.conds)
+}
+
+// sharesProjection reports whether the step after a computed column is another, which needs none of those just added.
+func (p *pipeline) sharesProjection(i int, added colSet) bool {
+	if i+1 == len(p.steps) || len(p.steps[i].conds) > 0 || len(p.thresholds) > 0 || p.sort != nil && p.sortAt == i+1 {
+		return false
+	}
+	next := p.steps[i+1].item
+	return next.rel == nil && !next.needs.meets(added)
 }
 
 func (b *builder) lowerScan(r *relation, conds []*expr.Expr, need colSet) stream {

@@ -12,7 +12,7 @@ import (
 
 // normalize returns n as a new block.
 func (o *optimizer) normalize(n rel.Node) *block {
-	o.spend()
+	o.spend(1)
 	switch n := n.(type) {
 	case *rel.Scan:
 		for i, c := range n.Cols {
@@ -113,13 +113,15 @@ func (o *optimizer) where(b *block, cond *expr.Expr) {
 
 // liftLiteral turns the constant of id = 7 into a parameter.
 func (o *optimizer) liftLiteral(cond *expr.Expr) *expr.Expr {
+	const mostLiterals = 64
 	c, ok := compare(cond, colsOf(cond).minus(o.paramSet))
-	if !o.Live || o.literalsStay > 0 || !ok || c.op != expr.Eq || c.fixed.Op != expr.Const || c.fixed.Type.Is(value.Bool) {
+	if !o.Live || o.literalsStay > 0 || len(o.literals) == mostLiterals ||
+		!ok || c.op != expr.Eq || c.fixed.Op != expr.Const || c.fixed.Type.Is(value.Bool) {
 		return cond
 	}
 	param := o.space.NewCol(c.fixed.Type)
 	o.addParam(param)
-	o.literals, o.literalSet = append(o.literals, c.fixed.Value), o.literalSet.union(setOf(param))
+	o.literals = append(o.literals, c.fixed.Value)
 	return expr.Predicate(expr.Eq, c.own, param.Expr())
 }
 

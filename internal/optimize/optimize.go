@@ -41,7 +41,7 @@ type Plan struct {
 }
 
 // maxWork bounds planning. Full joins and IN plan their inputs more than once, which compounds.
-const maxWork = 200_000
+const maxWork = 1_000_000
 
 type optimizer struct {
 	Options
@@ -50,7 +50,6 @@ type optimizer struct {
 	params       []rel.Col
 	paramSet     colSet
 	literals     value.Row
-	literalSet   colSet
 	volatility   expr.Volatility
 	names        map[int]string
 	previous     map[*rel.Previous]*relation
@@ -117,8 +116,9 @@ func (o *optimizer) describe(e *expr.Expr) string {
 	return text
 }
 
-func (o *optimizer) spend() {
-	if o.work++; o.work > maxWork {
+// spend counts work, in units of about a microsecond.
+func (o *optimizer) spend(work int) {
+	if o.work += work; o.work > maxWork {
 		panic(tooComplex{})
 	}
 }

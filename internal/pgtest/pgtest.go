@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -76,4 +78,19 @@ func Connect(t testing.TB) *pgconn.PgConn {
 	}
 	t.Cleanup(func() { conn.Close(context.Background()) })
 	return conn
+}
+
+// Program returns the path of one of PostgreSQL's programs, such as psql. Without it, it skips or fails as URL does.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	dir, err := findBinaries()
+	if err == nil {
+		name, err = exec.LookPath(filepath.Join(dir, name))
+	}
+	if err != nil && os.Getenv(requireVariable) == "" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return name
 }

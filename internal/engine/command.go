@@ -85,7 +85,7 @@ func (s *Session) endBlock(ctx context.Context, commits, chain bool) (result Res
 		s.notify(true, sqlerr.NoActiveTransaction, "there is no transaction in progress")
 	}
 	isolation, readOnly := s.tx.isolation, s.tx.readOnly
-	if result.Command = "ROLLBACK"; commits {
+	if result.Command, result.Ended = "ROLLBACK", true; commits {
 		result.Command = "COMMIT"
 		result.Version, err = s.commit(ctx)
 	} else {

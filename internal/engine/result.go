@@ -22,6 +22,8 @@ type Result struct {
 	Entry *flow.Result
 	// Version is that of the commit that was read, or that COMMIT made. It is 0 within a transaction that has written.
 	Version uint64
+	// Ended is true of a COMMIT or a ROLLBACK, but not of one to a savepoint.
+	Ended bool
 }
 
 // AppendTag appends PostgreSQL's command tag.

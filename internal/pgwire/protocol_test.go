@@ -57,7 +57,8 @@ var exchanges = map[string][]step{
 		once("SELECT $1", "a\x00"), syncUp, parse("", "SELECT $1"), formats(bind("", "", "\xff"), inBinary, nil), syncUp, "SELECT '\xff'",
 	},
 	"malformed messages": {
-		framed('P', "a"), syncUp, framed('B', "\x00\x00\x00\x00\x00\x01\x7f\xff\xff\xff"), syncUp, framed('E', "\x00\x00\x00\x00\x00\x00"), syncUp,
+		parse("", oneRow), framed('B', "\x00\x00\x00\x00\x00\x01\x7f\xff\xff\xff"), syncUp,
+		framed('P', "a"), syncUp, framed('E', "\x00\x00\x00\x00\x00\x00"), syncUp,
 		describe('X', ""), syncUp, closing('X', ""), syncUp, framed('Q', "SELECT 1"), framed('S', "x"),
 	},
 	"names": {

@@ -67,7 +67,7 @@ func (c *conn) run(p *engine.Prepared, params value.Row) (engine.Result, error) 
 // complete sends a statement's tag, and closes the portals if it ended the transaction.
 func (c *conn) complete(result *engine.Result) {
 	c.out.complete(result)
-	if result.Command == "COMMIT" || result.Command == "ROLLBACK" && c.session.Status() == engine.Idle {
+	if result.Ended {
 		c.closePortals()
 	}
 }

@@ -30,6 +30,10 @@ func init() {
 	function("current_setting", text, text, boolean).defaults(expr.NewBool(false)).inSession(expr.Volatile, readSetting)
 	function("set_config", text, text, text, boolean).takesNulls().inSession(expr.Volatile, writeSetting)
 	function("current_schema", value.Name).inSession(expr.Volatile, firstSearchedSchema)
+	function("current_database", value.Name).inSession(expr.Volatile, func(s expr.Session, _ value.Row) (value.Value, error) {
+		name, err := s.Setting("freshet.database")
+		return value.String(name), err
+	})
 	function("version", text).rewrite(func(*Resolver, []*expr.Expr) (*expr.Expr, error) {
 		return expr.NewConst(text, value.String("PostgreSQL 15.0 (Freshet)")), nil
 	})

@@ -18,6 +18,7 @@ import (
 type conn struct {
 	server   *Server
 	socket   net.Conn
+	stream   io.ReadWriter // of socket
 	id       uint32
 	secret   [4]byte
 	admitted bool
@@ -46,7 +47,7 @@ type conn struct {
 }
 
 func newConn(s *Server, socket net.Conn) *conn {
-	c := &conn{server: s, socket: socket}
+	c := &conn{server: s, socket: socket, stream: newStream(socket)}
 	rand.Read(c.secret[:])
 	c.ctx, c.cancel = context.WithCancelCause(s.life)
 	return c

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -38,9 +39,28 @@ func Main(m *testing.M) {
 		shared.server.stop()
 	}
 	if len(shared.skipped) > 0 {
-		fmt.Printf("skipped %s: %v\n", strings.Join(shared.skipped, ", "), shared.err)
+		reportSkipped()
 	}
 	os.Exit(code)
+}
+
+// reportSkipped also writes to the terminal, since go test hides the output of a listed package that passes.
+func reportSkipped() {
+	var tests []string
+	for _, name := range shared.skipped {
+		test, _, _ := strings.Cut(name, "/")
+		tests = append(tests, test)
+	}
+	slices.Sort(tests)
+	line := fmt.Sprintf("%s skipped %s: %v\n", filepath.Base(os.Args[0]), strings.Join(slices.Compact(tests), ", "), shared.err)
+	fmt.Print(line)
+	if out, err := os.Stdout.Stat(); testing.Verbose() || err == nil && out.Mode()&os.ModeCharDevice != 0 {
+		return
+	}
+	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
+		fmt.Fprint(terminal, line)
+		terminal.Close()
+	}
 }
 
 // URL returns the address of a new, empty database. It skips the test if PostgreSQL is not installed, or

@@ -1,0 +1,7 @@
+.PHONY: build test
+
+build:
+	CGO_ENABLED=0 go build -o freshet ./cmd/freshet
+
+test:
+	scripts/test.sh

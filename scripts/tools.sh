@@ -1,0 +1,84 @@
+# Sourced by test.sh. Each need_ function finds a tool or gets it, or else exits saying what to install.
+# Whatever does not come from apt-get goes into .tools.
+
+tools=$PWD/.tools
+postgres_version=15 # whose answers Freshet gives, where versions differ
+linter_version=2.12.2
+
+have() { command -v "$1" >/dev/null; }
+
+give_up() {
+	echo "make test: $1" >&2
+	exit 1
+}
+
+# from_apt installs the first that exists of some Debian packages, if that takes no password.
+from_apt() {
+	local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq) package
+	have apt-get || return 1
+	if [ "$(id -u)" != 0 ]; then
+		have sudo && sudo -n true 2>/dev/null || return 1
+		apt=(sudo -n "${apt[@]}")
+	fi
+	"${apt[@]}" update || true # one broken source need not stop the rest
+	for package; do
+		if apt-cache show "$package" 2>/dev/null | grep '^Package:' >/dev/null; then
+			echo "== installing $package with apt-get"
+			"${apt[@]}" install -y --no-install-recommends "$package" >/dev/null
+			return
+		fi
+	done
+	return 1
+}
+
+# from_conda installs a conda-forge package into .tools/NAME.
+from_conda() {
+	have micromamba || return 1
+	echo "== installing $1 $2 into .tools with micromamba"
+	micromamba create -q -y -p "$tools/$1" --override-channels -c conda-forge "$1=$2" >/dev/null
+}
+
+need_c_compiler() {
+	have "$(go env CC | cut -d' ' -f1)" || [ "$(go env GOOS)" = darwin ] || from_apt build-essential ||
+		give_up "install a C compiler, which Go's race detector needs (on Debian: apt-get install build-essential)"
+}
+
+# find_postgres sets PG_BIN to the directory of initdb.
+find_postgres() {
+	local initdb
+	for initdb in "${PG_BIN:-$tools/postgresql/bin}/initdb" "/usr/lib/postgresql/$postgres_version/bin/initdb" \
+		"$(command -v initdb)" /usr/lib/postgresql/*/bin/initdb; do
+		if [ -x "$initdb" ]; then
+			PG_BIN=$(dirname "$(realpath "$initdb")")
+			export PG_BIN
+			return
+		fi
+	done
+	return 1
+}
+
+need_postgres() {
+	find_postgres && return
+	{ from_apt "postgresql-$postgres_version" postgresql || from_conda postgresql "$postgres_version"; } && find_postgres ||
+		give_up "install PostgreSQL $postgres_version, and put initdb on PATH or its directory in PG_BIN"
+}
+
+# find_linter sets linter to a golangci-lint that can read our configuration and our version of Go. It asks, since
+# some builds do not know their own version.
+find_linter() {
+	for linter in golangci-lint "$tools/golangci-lint/bin/golangci-lint"; do
+		"$linter" formatters >/dev/null 2>&1 && return
+	done
+	return 1
+}
+
+build_linter() {
+	echo "== building golangci-lint $linter_version into .tools"
+	CGO_ENABLED=0 GOBIN=$tools/golangci-lint/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$linter_version"
+}
+
+need_linter() {
+	find_linter && return
+	from_conda golangci-lint "$linter_version" && find_linter && return
+	build_linter && find_linter || give_up "install golangci-lint $linter_version or newer, and put it on PATH"
+}

@@ -101,8 +101,8 @@ func parseSize(text string) (int64, error) {
 	digits := strings.TrimRightFunc(text, unicode.IsLetter)
 	n, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
 	size := n * sizeUnits[strings.ToLower(text[len(digits):])]
-	if err != nil || size < 1 || size > largest {
-		return 0, errors.New("want a size above zero, such as 256MiB or 2GB")
+	if err == nil && size >= 1 && size <= largest {
+		return int64(size), nil
 	}
-	return int64(size), nil
+	return 0, errors.New("want a size above zero, such as 256MiB or 2GB")
 }

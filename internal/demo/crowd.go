@@ -108,7 +108,8 @@ func (c *crowd) nextTrend() trend {
 		climber = stories[rank]
 	}
 	rival := stories[max(leaders, rank-1-c.random.IntN(6))]
-	return trend{climber.id, rival.votes - climber.votes + leastVotes}
+	// No run is longer than it takes to get onto the page, so that something moves every second or so.
+	return trend{climber.id, min(rival.votes-climber.votes, stories[len(stories)-1].votes) + leastVotes}
 }
 
 func (c *crowd) vote(ctx context.Context, story int64) error {

@@ -19,8 +19,8 @@ func invitation(pg, web net.Addr) []string {
 		"",
 		fmt.Sprintf(`psql postgres://%s/news \`, pg),
 		`  -c "UPDATE stories SET title = 'Hello from psql' WHERE id = 1"`,
-		fmt.Sprintf(`curl -N http://%s/v1/live -H 'Content-Type: application/json' \`, web),
-		`  -d '{"sql": "SELECT count(*) FROM votes WHERE story_id = $1", "params": [9]}'`,
+		fmt.Sprintf(`curl -sSN http://%s/v1/live -H 'Content-Type: application/json' \`, web),
+		`  -d '{"sql": "SELECT 9 AS story, count(*) FROM votes WHERE story_id = 9"}'`,
 		"",
 	}
 }

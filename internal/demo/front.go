@@ -3,7 +3,6 @@ package demo
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 
 	"github.com/freshetdb/freshet/internal/engine"
@@ -67,7 +66,7 @@ func (p *frontPage) next(ctx context.Context) error {
 	switch {
 	case u.Err != nil:
 		e.err = u.Err
-	case !slices.EqualFunc(u.Columns, []bool{true, false, true}, func(c value.Field, word bool) bool { return c.Type.Word == word }):
+	case !u.Columns[0].Type.Is(value.Int8) || u.Columns[1].Type.Category != value.CategoryString:
 		e.err = errAltered
 	default:
 		for packed := range u.Rows.Rows() {

@@ -57,7 +57,7 @@ func (b *scoreboard) frame(stories int) []line {
 	if b.trouble != nil {
 		lines[len(lines)-1] = line{printable(b.trouble.Error()), red}
 	}
-	return append(lines, line{rates(then, now), bold}, line{fmt.Sprintf("%s entries in %.1f MiB of a %d MiB budget",
+	return append(lines, line{rates(then, now), bold}, line{fmt.Sprintf("%s entries   %.1f of %d MiB",
 		grouped(now.stats.Entries), float64(now.stats.Bytes)/(1<<20), now.stats.Budget>>20), dim})
 }
 

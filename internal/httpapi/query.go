@@ -24,7 +24,8 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer s.metrics.queried(time.Now())
 	result, zone, err := s.run(r.Context(), &req)
-	for engine.IsResultChange(err) { // the schema changed between describing the statement and running it
+	const mostRetries = 3 // for a schema that changes between describing the statement and running it
+	for try := 0; try < mostRetries && engine.IsResultChange(err); try++ {
 		result, zone, err = s.run(r.Context(), &req)
 	}
 	if err != nil {

@@ -38,7 +38,10 @@ func TestPgxRoundTripsValuesInEveryMode(t *testing.T) {
 		pgx.QueryExecModeCacheStatement, pgx.QueryExecModeCacheDescribe, pgx.QueryExecModeDescribeExec,
 		pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol,
 	} {
-		w := sample{int64(mode), true, 0.1, 12.5, "é'", []byte{0, 255}, time.Unix(1e9, 1000).UTC(), []int32{1, 2}, map[string]any{"a": 1.0}, "ok", nil}
+		w := sample{
+			int64(mode), true, 0.1, 12.5, "é'", []byte{0, 255}, time.Unix(1e9, 1000).UTC(),
+			[]int32{1, 2}, map[string]any{"a": 1.0}, "ok", nil,
+		}
 		must(conn.Exec(ctx, "INSERT INTO s VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
 			mode, w.ID, w.Flag, w.Ratio, w.Price, w.Name, w.Blob, w.At, w.Tags, `{"a": 1}`, w.Mood, w.None))
 		for range 2 { // a miss and a hit
@@ -67,7 +70,8 @@ func TestPgxCopiesAndBatches(t *testing.T) {
 	}
 	check(t, insert(-1, -2))
 	refusal, _ := errors.AsType[*pgconn.PgError](insert(-3, 5))
-	if refusal == nil || refusal.Code != "23505" || refusal.TableName != "t" || refusal.ConstraintName != "t_pkey" || refusal.Detail == "" {
+	if refusal == nil || refusal.Code != "23505" ||
+		refusal.TableName != "t" || refusal.ConstraintName != "t_pkey" || refusal.Detail == "" {
 		t.Errorf("a duplicate gets %#v", refusal)
 	}
 	ids := must(pgx.CollectRows(must(conn.Query(ctx, "SELECT id FROM t ORDER BY id")), pgx.RowTo[int]))

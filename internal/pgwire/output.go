@@ -29,7 +29,7 @@ const (
 // fullOutput is the size at which replies are written without being asked for.
 const fullOutput = 64 << 10
 
-var outputPool = sync.Pool{New: func() any { return new([]byte) }}
+var outputPool = sync.Pool{New: func() any { return new(make([]byte, 0, 4<<10)) }}
 
 // output holds replies that are not yet written, in a borrowed buffer, so that an idle connection has none.
 type output struct {

@@ -44,7 +44,9 @@ func newRowFormat(columns []value.Field, codes formatCodes) (*rowFormat, error) 
 	described := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
 		t := column.Type
-		described[i] = pgproto3.FieldDescription{Name: []byte(column.Name), DataTypeOID: t.OID, DataTypeSize: t.Size, TypeModifier: t.Modifier}
+		described[i] = pgproto3.FieldDescription{
+			Name: []byte(column.Name), DataTypeOID: t.OID, DataTypeSize: t.Size, TypeModifier: t.Modifier,
+		}
 		if codes.binary(i) {
 			described[i].Format = pgproto3.BinaryFormat
 		}

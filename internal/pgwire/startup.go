@@ -85,7 +85,8 @@ func (c *conn) welcome(version uint32, body fields) error {
 	c.send(&pgproto3.AuthenticationOk{})
 	c.session = c.server.engine.NewSession()
 	c.session.Notify, c.session.CopyIn, c.session.Deallocate = c.notify, c.startCopy, c.deallocate
-	for _, s := range append(g.settings, setting{"session_authorization", g.user}, setting{"freshet.database", cmp.Or(g.database, g.user)}) {
+	identity := []setting{{"session_authorization", g.user}, {"freshet.database", cmp.Or(g.database, g.user)}}
+	for _, s := range append(g.settings, identity...) {
 		if err := c.session.Configure(s.name, s.text); err != nil {
 			return err
 		}

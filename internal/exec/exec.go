@@ -25,6 +25,8 @@ type Input struct {
 	Rows func(table catalog.ID) int64
 	// Memory is how many bytes the query may hold, its result included.
 	Memory int
+	// MostRows, unless it is 0, is about how many rows it may handle.
+	MostRows int
 }
 
 // An emitter takes a borrowed row, whose values it may keep.
@@ -85,10 +87,12 @@ func (r *run) charge(bytes int) error {
 
 // tick notices a cancellation. Every loop over rows calls it.
 func (r *run) tick() error {
-	if r.ticks++; r.ticks%1024 == 0 && r.Context.Err() != nil {
-		return context.Cause(r.Context)
+	if r.ticks++; r.ticks%1024 != 0 {
+		return nil
+	} else if r.MostRows > 0 && r.ticks > r.MostRows {
+		return sqlerr.New(sqlerr.OutOfMemory, "a query that is not incremental may handle %d rows at most", r.MostRows)
 	}
-	return nil
+	return context.Cause(r.Context)
 }
 
 func (r *run) emitItems(items func(func(bag.Item) bool), emit emitter) error {

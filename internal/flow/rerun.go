@@ -67,12 +67,13 @@ func (r *rerun) pull(p *pass) (out delta, ready bool) {
 	}
 	rows, err := exec.Collect(exec.Input{
 		Context: context.Background(), Store: p.data.Store, Env: p.env, Rows: p.options.Rows, Memory: int(p.stepMemory()),
+		MostRows: 8 * mostAtOnce,
 	}, &r.query)
 	if r.fault != "" {
 		out = append(out, change{weight: -1, fault: r.fault})
 	}
 	if r.fault = ""; err != nil {
-		if code := sqlerr.From(err).Code; code == sqlerr.IOError || strings.HasPrefix(code, "XX") {
+		if code := sqlerr.From(err).Code; code == sqlerr.IOError || code == sqlerr.OutOfMemory || strings.HasPrefix(code, "XX") {
 			panic(abort{err})
 		}
 		rows, r.fault = bag.Snapshot{}, faultOf(err)

@@ -147,9 +147,15 @@ func (c *constant) pull(p *pass) (out delta, ready bool) {
 	return out, true
 }
 
+// mostAtOnce bounds the rows of what cannot be done in chunks, a set function or a rerun, since commits wait for it.
+const mostAtOnce = 1 << 18
+
 // evaluate returns the rows of a node that reads no table.
 func evaluate(p *pass, n plan.Node) (out delta) {
 	if err := plan.Each(&p.env, n, func(row value.Row) error {
+		if len(out) == mostAtOnce {
+			panic(abort{errTooBig})
+		}
 		out = append(out, change{row: append(p.newRow(len(row))[:0], row...), weight: 1})
 		return nil
 	}); err != nil {

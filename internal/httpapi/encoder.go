@@ -112,7 +112,7 @@ func (e *encoder) ops(columns []value.Field, ops []live.Op) {
 		} else {
 			e.number(`,"index":`, int64(op.Index))
 		}
-		if hasRow(op) {
+		if op.Kind == live.Insert || op.Kind == live.Update {
 			e.raw(`,"row":`)
 			e.row(columns, op.Row)
 		}
@@ -120,8 +120,6 @@ func (e *encoder) ops(columns []value.Field, ops []live.Op) {
 	}
 	e.raw("]")
 }
-
-func hasRow(op live.Op) bool { return op.Kind == live.Insert || op.Kind == live.Update }
 
 func (e *encoder) row(columns []value.Field, row value.Packed) {
 	e.raw("[")

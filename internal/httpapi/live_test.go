@@ -85,16 +85,15 @@ func TestOnlyASelectCanBeLive(t *testing.T) {
 	same(t, string(s.sql("SELECT * FROM t").Rows), "[]")
 }
 
-func TestResetOnlyWhenMostRowsChangeAndItIsShorter(t *testing.T) {
+func TestEveryChangeOfRowsIsAPatch(t *testing.T) {
 	s := start(t, Options{})
 	s.sql("CREATE TABLE t AS SELECT n AS id, 0 AS n FROM generate_series(1, 100) n")
-	all, one := s.watch("SELECT id, n FROM t ORDER BY id"), s.watch("SELECT id, n FROM t WHERE id = 1")
-	all.next()
-	one.next()
-	for _, step := range []struct{ rows, event string }{{"49", "patch"}, {"90", "reset"}} {
-		s.sql("UPDATE t SET n = n + 1 WHERE id <= " + step.rows)
-		same(t, strings.Fields(all.next())[1], step.event)
-		same(t, strings.Fields(one.next())[1], "patch")
+	w := s.watch("SELECT id FROM t ORDER BY n, id")
+	w.next()
+	// The rows that are left are unchanged, though all have moved or most have gone.
+	for _, sql := range []string{"UPDATE t SET n = -id", "DELETE FROM t WHERE id > 2"} {
+		s.sql(sql)
+		same(t, strings.Fields(w.next())[1], "patch")
 	}
 }
 

@@ -30,7 +30,6 @@ type stream struct {
 
 	// Of the last event.
 	version uint64
-	rows    int64
 }
 
 func (st *stream) release() {
@@ -111,10 +110,8 @@ func (st *stream) send(prefix string, u *engine.Update) error {
 	if u.Err != nil {
 		return st.fail(prefix, u.Err)
 	}
-	reset := u.Reset || resetIsBetter(u, st.rows)
-	st.rows = u.Rows.Len()
 	sent, err := st.write(func(out *encoder) {
-		if out.raw(prefix); reset {
+		if out.raw(prefix); u.Reset {
 			st.server.metrics.resets.Inc()
 			out.raw("event: reset\ndata: ")
 			out.open(st.version)
@@ -143,27 +140,4 @@ func (st *stream) fail(prefix string, cause error) error {
 		_, err = st.write(func(out *encoder) { out.raw(prefix + "event: error\ndata: " + string(data)) })
 	}
 	return err
-}
-
-// resetIsBetter reports whether most rows have changed and a patch would be the longer event. It takes a row's
-// stored size for that of its JSON, and costs no more than the patch.
-func resetIsBetter(u *engine.Update, rowsBefore int64) bool {
-	const opSize, columnSize = len(`{"op":"update","index":10},`), len(`{"name":"","type":"int8"},`)
-	kept, excess := u.Rows.Len(), 0
-	for _, op := range u.Ops {
-		if excess += opSize; hasRow(op) {
-			kept--
-			excess += len(`,"row":[]`) + len(op.Row)
-		}
-	}
-	if 2*kept >= max(rowsBefore, u.Rows.Len()) {
-		return false
-	}
-	for _, column := range u.Columns {
-		excess -= columnSize + len(column.Name)
-	}
-	for row := range u.Rows.Rows() {
-		excess -= len("[],") + len(row)
-	}
-	return excess > 0
 }

@@ -60,18 +60,19 @@ func (o *optimizer) exists(b *block, r *relation, guard []*expr.Expr) *expr.Expr
 // anyParts returns the rows of an ANY and its test. Subqueries within the test's left side join b.
 func (o *optimizer) anyParts(b *block, q rel.Subquery, guard []*expr.Expr) (*relation, *expr.Expr) {
 	inner := o.normalize(q.Input).seal()
-	test := o.scalar(b, q.Expr, guard)
-	// The left side is evaluated once for each outer row, however many rows it is compared with.
-	return inner, test.Replace(func(x *expr.Expr) *expr.Expr {
+	// The left side is evaluated once for each outer row, however many rows it is compared with, so no comparison
+	// may guard a part of it.
+	test := q.Expr.Replace(func(x *expr.Expr) *expr.Expr {
 		if colsOf(x).meets(inner.outputs) {
 			return nil
-		} else if !isVolatile(x) {
+		} else if x = o.scalar(b, x, guard); !isVolatile(x) {
 			return x
 		}
 		col := o.newCol(x.Type, o.describe(x))
 		b.compute(col, x)
 		return col.Expr()
 	})
+	return inner, o.scalar(b, test, nil)
 }
 
 // matching returns a relation that has a row if any of r's passes test. For an inequality only an extreme

@@ -95,7 +95,14 @@ func (b *binder) aggregateCall(s *scope, name string, n *ast.FuncCall) expr.Aggr
 // distinctArguments checks a DISTINCT call, and gives it the order in which PostgreSQL removes duplicates.
 func (b *binder) distinctArguments(call *expr.AggregateCall, written []*expr.Expr, n *ast.FuncCall) {
 	for i, key := range call.Order {
-		if !slices.ContainsFunc(call.Args, key.Expr.Equal) && !slices.ContainsFunc(written, key.Expr.Equal) {
+		if slices.ContainsFunc(call.Args, key.Expr.Equal) || slices.ContainsFunc(written, key.Expr.Equal) {
+			continue
+		}
+		// Subqueries are never equal once they are bound.
+		by := n.AggOrder[i].GetSortBy().Node.ProtoReflect()
+		if at := slices.IndexFunc(n.Args, func(arg *ast.Node) bool { return sameSyntax(arg.ProtoReflect(), by) }); at >= 0 {
+			call.Order[i].Expr = call.Args[at]
+		} else {
 			b.fail(location(n.AggOrder[i]), sqlerr.InvalidColumnReference,
 				"in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}

@@ -55,7 +55,9 @@ func (j *judge) mustRun(sql string) {
 	}
 }
 
-func (j *judge) reset() { j.mustRun("DEALLOCATE ALL; DROP SCHEMA public CASCADE; CREATE SCHEMA public") }
+func (j *judge) reset() {
+	j.mustRun("DEALLOCATE ALL; DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+}
 
 // describe prepares a query, and returns the types of its parameters and columns as rows.
 func (j *judge) describe(name, sql string) answer {

@@ -19,15 +19,15 @@ import (
 
 // A config is what must not change any answer.
 type config struct {
-	Chunk, MaxKeys   int
-	Budget           int64
-	Disk, Invariants bool
+	Chunk, MaxKeys, BigJoin int
+	Budget                  int64
+	Disk, Invariants        bool
 	// Unfollowed leaves every other read without a subscription, which would keep its entry from being evicted.
 	Unfollowed bool
 }
 
 func (c config) open() (*engine.Engine, error) {
-	options := engine.Options{Chunk: c.Chunk, MaxKeys: c.MaxKeys, Budget: c.Budget, Invariants: c.Invariants}
+	options := engine.Options{Chunk: c.Chunk, MaxKeys: c.MaxKeys, BigJoin: c.BigJoin, Budget: c.Budget, Invariants: c.Invariants}
 	if c.Disk {
 		options.Disk.FS = vfs.NewMem()
 		return engine.Open("db", options)

@@ -28,6 +28,7 @@ func randomConfig(seed uint64) config {
 		Budget:     []int64{30_000, 400_000, 0, 0, 0, 0}[r.IntN(6)],
 		Disk:       r.IntN(6) == 0,
 		Unfollowed: r.IntN(2) == 0,
+		BigJoin:    r.IntN(2),
 	}
 	// The invariants walk the whole graph at each step, and small chunks make for very many steps.
 	c.Invariants = c.Chunk == 0 && r.IntN(2) == 0 || c.Budget != 0
@@ -80,7 +81,7 @@ func TestKeptCases(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for _, c := range []config{
 				{Invariants: true},
-				{Invariants: true, Chunk: 1, MaxKeys: 1, Unfollowed: true},
+				{Invariants: true, Chunk: 1, MaxKeys: 1, BigJoin: 1, Unfollowed: true},
 				{Invariants: true, Chunk: 3, Budget: 30_000, Disk: true},
 			} {
 				var counts tally

@@ -194,7 +194,8 @@ func (g *generator) sortAndLimit(q relation, b *selection) relation {
 	if !limited && !b.mustSort && !g.chance(5) && (!b.top || g.chance(55)) {
 		return q
 	}
-	withTies := limited && !single && !b.mustSort && len(b.order) > 0 && g.chance(12)
+	// PostgreSQL fails on a lone min or max WITH TIES, if it reads them from an index.
+	withTies := limited && q.rows > 1 && !single && !b.mustSort && len(b.order) > 0 && g.chance(12)
 	total := !withTies && (!g.Unruly || g.chance(50))
 	order := b.order
 	if total && !b.keyed {

@@ -2,6 +2,7 @@ package flow_test
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/freshetdb/freshet/internal/bind"
@@ -52,8 +53,8 @@ func (d *database) Target(cat *catalog.Catalog, t *catalog.Table) (*rel.Target, 
 	return bind.Target(bind.Env{Catalog: cat}, t)
 }
 
-// plan returns the live plan of a SELECT, and the types of its parameters.
-func (d *database) plan(sql string) (*optimize.Plan, []*value.Type, error) {
+// plan returns the plan of a SELECT, and the types of its parameters.
+func (d *database) plan(sql string, live bool) (*optimize.Plan, []*value.Type, error) {
 	statements, err := bind.Parse(sql)
 	if err != nil {
 		return nil, nil, err
@@ -62,7 +63,7 @@ func (d *database) plan(sql string) (*optimize.Plan, []*value.Type, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	options := optimize.Options{Zone: time.UTC, Rows: d.sizes, BigJoin: d.bigJoin, Live: true}
+	options := optimize.Options{Zone: time.UTC, Rows: d.sizes, BigJoin: d.bigJoin, Live: live}
 	planned, err := optimize.Query(bound.Statement.(*rel.Select).Query, options)
 	return planned, bound.Params, err
 }
@@ -83,7 +84,8 @@ func (d *database) transact(ep *flow.Epoch, f func(*write.Tx) error) error {
 		return err
 	}
 	for id, old := range d.catalog.Tables {
-		if now := c.Catalog.Tables[id]; now == nil || now.Primary().ID != old.Primary().ID {
+		if now := c.Catalog.Tables[id]; now == nil || len(now.Columns) != len(old.Columns) ||
+			slices.ContainsFunc(old.Indexes, func(i *catalog.Index) bool { return now.Index(i.ID) == nil }) {
 			ep.Replaced = append(ep.Replaced, id)
 		}
 	}
@@ -96,8 +98,16 @@ func (d *database) transact(ep *flow.Epoch, f func(*write.Tx) error) error {
 
 func (d *database) run(tx *write.Tx, sql string) error {
 	statements, err := bind.Parse(sql)
+	var mark write.Mark
 	for i := 0; i < len(statements) && err == nil; i++ {
-		err = d.runOne(tx, statements[i])
+		switch command, _ := statements[i].Command(); command.(type) {
+		case bind.Savepoint:
+			mark = tx.Mark()
+		case bind.RollbackTo:
+			tx.RollbackTo(mark)
+		default:
+			err = d.runOne(tx, statements[i])
+		}
 	}
 	return err
 }

@@ -52,6 +52,7 @@ func (f *finding) String() string {
 // A reader is one key of one query, pinned or not.
 type reader struct {
 	sql    string
+	action sqlgen.Action
 	plan   *optimize.Plan
 	view   *flow.View
 	key    value.Packed
@@ -159,7 +160,7 @@ func (s *simulation) later() time.Time {
 }
 
 func (s *simulation) watch(step sqlgen.Step) {
-	planned, types, err := s.plan(step.SQL)
+	planned, types, err := s.plan(step.SQL, true)
 	if s.mustNotBreak(err); err != nil {
 		s.invalid++
 		return
@@ -171,18 +172,18 @@ func (s *simulation) watch(step sqlgen.Step) {
 			s.invalid++
 			continue
 		}
-		r := &reader{sql: step.SQL, plan: planned, view: s.graph.View(planned.Query, time.UTC), key: params.Pack()}
+		r := &reader{sql: step.SQL, action: step.Action, plan: planned, view: s.graph.View(planned.Query, time.UTC), key: params.Pack()}
 		if s.readers = append(s.readers, r); s.IntN(4) > 0 {
 			s.pin(r)
 		}
 	}
 }
 
-// replan follows a TRUNCATE, after which the plans name indexes that are gone.
+// replan follows a schema change that the plans do not fit.
 func (s *simulation) replan() {
 	for _, r := range s.readers {
 		s.unpin(r)
-		planned, _, err := s.plan(r.sql)
+		planned, _, err := s.plan(r.sql, true)
 		if err != nil {
 			fail("a query that no longer binds", "%v", err)
 		}
@@ -300,6 +301,7 @@ func (s *simulation) compare(r *reader, got *flow.Result) {
 			s.withRows++
 		}
 		s.results++
+		s.comparePlans(r)
 	}
 	s.mustNotBreak(got.Err)
 	class := "other rows"
@@ -310,6 +312,23 @@ func (s *simulation) compare(r *reader, got *flow.Result) {
 	}
 	fail(class, "%s\nkey %v at version %d, %v\nentry:    %s\nexecutor: %s\n%s", r.sql, r.fullKey().Unpack(nil), s.version, s.now,
 		describe(got.Rows, got.Err), describe(r.rows, r.failure), strings.Join(plan.Explain(r.plan.Query, s.catalog), "\n"))
+}
+
+// comparePlans holds the live plan to the one-off plan. PostgreSQL cannot, for a query that reads the clock. Which
+// rows an expression is tried on depends on the plan, so an error in either decides nothing.
+func (s *simulation) comparePlans(r *reader) {
+	if r.action == sqlgen.WatchAmbiguous || r.failure != nil || r.plan.Volatility == 0 && s.IntN(8) > 0 {
+		return
+	}
+	oneOff, _, err := s.plan(r.sql, false)
+	if s.mustNotBreak(err); err != nil {
+		return
+	}
+	rows, err := exec.Collect(s.input(s.store, r.key.Unpack(nil), s.now), oneOff.Query)
+	if s.mustNotBreak(err); err == nil && !slices.Equal(slices.Sorted(rows.Rows()), slices.Sorted(r.rows.Rows())) {
+		fail("plans that differ", "%s\nat %v\nlive:    %s\none-off: %s\n%s", r.sql, s.now,
+			describe(r.rows, nil), describe(rows, nil), strings.Join(plan.Explain(r.plan.Query, s.catalog), "\n"))
+	}
 }
 
 func describe(rows bag.Snapshot, err error) string {

@@ -24,6 +24,8 @@ type config struct {
 	Disk, Invariants        bool
 	// Unfollowed leaves every other read without a subscription, which would keep its entry from being evicted.
 	Unfollowed bool
+	// Uncommitted has the executor read within the transaction that wrote.
+	Uncommitted bool
 }
 
 func (c config) open() (*engine.Engine, error) {
@@ -48,6 +50,7 @@ type read struct {
 
 	subscription *engine.Subscription
 	list         []string // as the subscription's patches have left it
+	uncommitted  *answer  // what the last transaction read before it committed
 	last         *answer  // what was right when the subscription was last asked
 }
 
@@ -80,7 +83,7 @@ func (a answer) agrees(b answer, inOrder bool) bool {
 		!inOrder && slices.Equal(slices.Sorted(slices.Values(a.rows)), slices.Sorted(slices.Values(b.rows)))
 }
 
-type tally struct{ queries, invalid, abstained, results, nonEmpty, failing, comparisons int }
+type tally struct{ queries, invalid, abstained, results, nonEmpty, failing, comparisons, commits, refused int }
 
 // A run is one script on one engine.
 type run struct {
@@ -113,7 +116,7 @@ func (j *judge) play(script sqlgen.Script, c config, counts *tally) *mismatch {
 			m = r.watch(fmt.Sprint("q", i), step)
 		}
 		// Queries that start together are checked together.
-		if m == nil && (i+1 == len(script) || step.Action == sqlgen.Commit || !strings.HasPrefix(string(script[i+1].Action), "watch")) {
+		if m == nil && (i+1 == len(script) || step.Action == sqlgen.Commit || !script[i+1].Action.Watches()) {
 			m, checked = r.check(r.reads[checked:]), len(r.reads)
 		}
 		if m != nil {
@@ -132,11 +135,29 @@ func failure(err error) answer {
 }
 
 func (r *run) commit(sql string) *mismatch {
-	_, err := r.session.Script(r.Context(), sql)
-	if got, want := failure(err), r.run(sql); !got.agrees(want, true) {
+	ctx := r.Context()
+	got := r.script(ctx, "BEGIN; "+sql)
+	for _, rd := range r.reads {
+		if rd.uncommitted = nil; r.Uncommitted && got.code == "" {
+			rd.uncommitted = new(r.readBetween(ctx, "SAVEPOINT reading", rd, "ROLLBACK TO reading"))
+		}
+	}
+	want := r.run("BEGIN; " + sql)
+	gotEnd, wantEnd := r.script(ctx, "COMMIT"), r.run("COMMIT")
+	if got.code == "" && want.code == "" {
+		got, want = gotEnd, wantEnd
+	}
+	if r.commits++; !got.agrees(want, true) {
 		return &mismatch{"a commit", sql, got, want}
+	} else if want.code != "" {
+		r.refused++
 	}
 	return nil
+}
+
+func (r *run) script(ctx context.Context, sql string) answer {
+	_, err := r.session.Script(ctx, sql)
+	return failure(err)
 }
 
 func (r *run) watch(name string, step sqlgen.Step) *mismatch {
@@ -214,15 +235,22 @@ func (r *run) readEntry(ctx context.Context, rd *read, _ answer) (answer, bool) 
 }
 
 // execute reads in a transaction that has its own snapshot, which no entry can serve.
-func (r *run) execute(ctx context.Context, rd *read, want answer) (answer, bool) {
-	if _, err := r.session.Script(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ"); err != nil {
-		return failure(err), true
+func (r *run) execute(ctx context.Context, rd *read, _ answer) (answer, bool) {
+	if rd.uncommitted != nil {
+		return *rd.uncommitted, true
 	}
-	got, _ := r.readEntry(ctx, rd, want)
-	if _, err := r.session.Script(ctx, "ROLLBACK"); err != nil {
-		return failure(err), true
+	return r.readBetween(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ", rd, "ROLLBACK"), true
+}
+
+func (r *run) readBetween(ctx context.Context, before string, rd *read, after string) answer {
+	if a := r.script(ctx, before); a.code != "" {
+		return a
 	}
-	return got, true
+	got, _ := r.readEntry(ctx, rd, answer{})
+	if a := r.script(ctx, after); a.code != "" {
+		return a
+	}
+	return got
 }
 
 // follow asks the subscription only if it must have news, since it would otherwise wait.

@@ -23,12 +23,13 @@ var (
 func randomConfig(seed uint64) config {
 	r := rand.New(rand.NewPCG(seed, 1))
 	c := config{
-		Chunk:      []int{1, 3, 0, 0}[r.IntN(4)],
-		MaxKeys:    []int{1, 0, 0, 0}[r.IntN(4)],
-		Budget:     []int64{30_000, 400_000, 0, 0, 0, 0}[r.IntN(6)],
-		Disk:       r.IntN(6) == 0,
-		Unfollowed: r.IntN(2) == 0,
-		BigJoin:    r.IntN(2),
+		Chunk:       []int{1, 3, 0, 0}[r.IntN(4)],
+		MaxKeys:     []int{1, 0, 0, 0}[r.IntN(4)],
+		Budget:      []int64{30_000, 400_000, 0, 0, 0, 0}[r.IntN(6)],
+		Disk:        r.IntN(6) == 0,
+		Unfollowed:  r.IntN(2) == 0,
+		BigJoin:     r.IntN(2),
+		Uncommitted: r.IntN(4) == 0,
 	}
 	// The invariants walk the whole graph at each step, and small chunks make for very many steps.
 	c.Invariants = c.Chunk == 0 && r.IntN(2) == 0 || c.Budget != 0
@@ -64,9 +65,10 @@ func TestGeneratedHistories(t *testing.T) {
 		})
 	}
 	t.Logf("%d queries (and %d that both refuse) gave %d results: %d with rows, %d errors. "+
-		"%d comparisons; PostgreSQL had no answer %d times.",
-		counts.queries, counts.invalid, counts.results, counts.nonEmpty, counts.failing, counts.comparisons, counts.abstained)
-	if counts.nonEmpty*2 < counts.results || counts.invalid*20 > counts.queries {
+		"%d comparisons; PostgreSQL had no answer %d times. Of %d commits both refused %d.",
+		counts.queries, counts.invalid, counts.results, counts.nonEmpty, counts.failing, counts.comparisons, counts.abstained,
+		counts.commits, counts.refused)
+	if counts.nonEmpty*3 < counts.results || counts.invalid*20 > counts.queries {
 		t.Error("too many queries are invalid or give nothing for this to be a test")
 	}
 }
@@ -82,7 +84,7 @@ func TestKeptCases(t *testing.T) {
 			for _, c := range []config{
 				{Invariants: true},
 				{Invariants: true, Chunk: 1, MaxKeys: 1, BigJoin: 1, Unfollowed: true},
-				{Invariants: true, Chunk: 3, Budget: 30_000, Disk: true},
+				{Invariants: true, Chunk: 3, Budget: 30_000, Disk: true, Uncommitted: true},
 			} {
 				var counts tally
 				if m := (&judge{t, conn}).play(script, c, &counts); m != nil {

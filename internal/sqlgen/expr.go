@@ -22,11 +22,14 @@ func ofKind(columns []column, k kind) []column {
 }
 
 // shown returns the column's value in a form in which equal values look alike.
-func (c column) shown() *node {
-	if c.loose {
-		return sql("round(#, 2)", c.ref)
+func (g *generator) shown(c column) *node {
+	switch {
+	case !c.loose || g.ambiguous:
+		return c.ref
+	case c.kind == text:
+		return sql("#::text", c.ref)
 	}
-	return c.ref
+	return sql("round(#, 2)", c.ref)
 }
 
 // forms are the ways to compute each kind. A letter after # says the kind of that operand.
@@ -43,7 +46,7 @@ var forms = [...][]string{
 	jsonb:     {"to_jsonb(#i)", "jsonb_build_object('k', #i % 5, 's', #t)", "(#j -> 'k')"},
 	array:     {"ARRAY[#i, #i]::int[]", "(#a || #a)", "(#a)[1:2]"},
 	boolean: {
-		"(#t LIKE 'a%')", "(#t ILIKE '%b')", "(#a @> #a)", "(#a && #a)", "(#j @> #j)", "(#j ? 'k')", "(#i = ANY (#a))",
+		"(#t LIKE 'a%')", "(#t LIKE #t || '%')", "(#t ILIKE '%b')", "(#a @> #a)", "(#a && #a)", "(#j @> #j)", "(#j ? 'k')", "(#i = ANY (#a))",
 		"(#i <> ALL (#a))", "(#i < #n)", "(#f >= #i)", "(#d <= #s)", "(#b IS NOT TRUE)", "((#i, #t) = (#i, #t))",
 	},
 }
@@ -94,9 +97,9 @@ func (g *generator) leaf(s scope, k kind) *node {
 	own, outer := ofKind(s.columns, k), ofKind(s.outer, k)
 	switch {
 	case len(own) > 0 && g.chance(85):
-		return k.sql("#", pick(g, own).shown())
+		return k.sql("#", g.shown(pick(g, own)))
 	case len(outer) > 0 && g.chance(50):
-		return k.sql("#", pick(g, outer).shown())
+		return k.sql("#", g.shown(pick(g, outer)))
 	}
 	return g.constant(column{kind: k})
 }
@@ -133,7 +136,7 @@ func (g *generator) predicate(s scope, depth int) *node {
 		return g.clockTest(s)
 	}
 	c := g.operand(s)
-	switch g.weighted(10, 10, 6, 3, 4, 3, 3, 2, 2, 2, 3, 1) {
+	switch g.weighted(7, 11, 6, 2, 4, 3, 3, 2, 2, 2, 3, 1) {
 	case 0:
 		return boolean.sql("(# = #)", c.ref, g.comparand(c))
 	case 1:
@@ -141,9 +144,9 @@ func (g *generator) predicate(s scope, depth int) *node {
 	case 2:
 		return boolean.sql("(# # #)", g.expr(s, c.kind, g.depth()), g.comparison(), c.ref)
 	case 3:
-		return boolean.sql("(# #BETWEEN # AND #)", c.ref, g.not(), g.constant(c), g.constant(c))
+		return boolean.sql("(# #BETWEEN # AND #)", c.ref, g.not(), g.comparand(c), g.comparand(c))
 	case 4:
-		return boolean.sql("(# #IN (#, #, #))", c.ref, g.not(), g.constant(c), g.constant(c), g.leaf(scope{outer: s.outer}, c.kind))
+		return boolean.sql("(# #IN (#, #, #))", c.ref, g.not(), g.comparand(c), g.constant(c), g.leaf(scope{outer: s.outer}, c.kind))
 	case 5:
 		return boolean.sql(g.oneOf("(# IS NULL)", "(# IS NOT NULL)", "(# IS NOT NULL)"), c.ref)
 	case 6:
@@ -189,8 +192,8 @@ func (g *generator) link(left, right []column, op string) *node {
 	for range 8 {
 		l := pick(g, left)
 		others := ofKind(right, l.kind)
-		if l.kind <= float && g.chance(10) {
-			others = ofKind(right, integer+kind(g.IntN(3)))
+		if g.chance(10) {
+			others = ofKind(right, g.comparable(l.kind))
 		}
 		if len(others) == 0 {
 			continue

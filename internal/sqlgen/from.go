@@ -135,7 +135,7 @@ func (g *generator) joinCondition(s scope, left, right relation, how string, lat
 			conds = append(conds, optional(second))
 		}
 	}
-	if g.chance(25) {
+	if g.chance(18) {
 		conds = append(conds, optional(g.predicate(s, 1)))
 	}
 	if how != "FULL JOIN" && g.chance(8) {
@@ -184,7 +184,10 @@ func (g *generator) recursive(s scope, t *table) *node {
 	if g.chance(35) {
 		filter = optional(sql(" AND #", g.predicate(next, 0)))
 	}
-	return sql("WITH RECURSIVE #(c0, c1) AS (SELECT #::bigint, #::bigint FROM ##\n# SELECT #::bigint, # FROM # # # ON # = # WHERE ##)\n",
-		t.name, g.leaf(first, integer), second, start.node, g.where(first, nil), union, ends[0].ref, carried,
+	base := sql("SELECT #::bigint, #::bigint FROM ##", g.leaf(first, integer), second, start.node, g.where(first, nil))
+	step := sql("#::bigint, # FROM # # # ON # = # WHERE ##", ends[0].ref, carried,
 		last.node, g.oneOf("JOIN", "JOIN", "JOIN", "LEFT JOIN"), edges.node, ends[1].ref, last.columns[0].ref, bound, filter)
+	// DISTINCT and LIMIT make the step depend on the whole of the last round.
+	step = sql([]string{"SELECT #", "SELECT DISTINCT #", "(SELECT # ORDER BY 1, 2 LIMIT 3)"}[g.weighted(8, 1, 1)], step)
+	return sql("WITH RECURSIVE #(c0, c1) AS (#\n# #)\n", t.name, base, union, step)
 }

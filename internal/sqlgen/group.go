@@ -42,6 +42,10 @@ func (g *generator) aggregate(s scope, k kind, over *node) *node {
 		return call(g.oneOf("bool_and", "bool_or"), arg(k))
 	case k == jsonb && over != nil:
 		return sql("to_jsonb(#)", call("count", arg(integer)))
+	case k == jsonb && g.chance(30):
+		distinct = ""
+		value := arg(integer)
+		return call("jsonb_object_agg", sql("coalesce(#, ''), # ORDER BY #::int8", arg(text), value, value))
 	case k == jsonb:
 		return inOrder("jsonb_agg", arg(pick(g, []kind{integer, text, jsonb})), "")
 	case k == text && over == nil && g.chance(60):

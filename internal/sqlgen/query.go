@@ -40,6 +40,9 @@ func (g *generator) body(s scope, r request) relation {
 		b.order = g.orderByOutputs(b.columns)
 	case b.from.first != nil && len(b.from.first.indexes) > 0 && g.chance(40):
 		g.page(b)
+	case r.columns == nil && g.chance(8):
+		g.outputs(b)
+		b.output(column{kind: integer}, g.fill(b.scope, integer, g.oneOf("unnest((#a)[1:3])", "generate_series(1, #i % 3)"), 0))
 	default:
 		g.outputs(b)
 	}
@@ -73,7 +76,7 @@ func (g *generator) where(s scope, conds []*node) *node {
 			conds = append(conds, optional(link))
 		}
 	}
-	for range g.weighted(4+6*len(conds), 5, 1) {
+	for range g.weighted(8+20*len(conds), 8, 1) {
 		conds = append(conds, optional(g.predicate(s, g.weighted(3, 1))))
 	}
 	if len(conds) == 0 {
@@ -100,7 +103,7 @@ func (g *generator) outputs(b *selection, preferred ...column) {
 	if b.columns = slices.Clone(b.columns); b.columns != nil {
 		for _, c := range b.columns {
 			if fitting := ofKind(preferred, c.kind); len(fitting) > 0 {
-				b.output(column{kind: c.kind}, pick(g, fitting).shown())
+				b.output(column{kind: c.kind}, g.shown(pick(g, fitting)))
 			} else {
 				b.output(column{kind: c.kind}, g.expr(b.scope, c.kind, g.depth()))
 			}
@@ -108,11 +111,11 @@ func (g *generator) outputs(b *selection, preferred ...column) {
 		return
 	}
 	for _, c := range preferred {
-		b.output(column{kind: c.kind, span: c.span}, c.shown())
+		b.output(column{kind: c.kind, span: c.span}, g.shown(c))
 	}
 	for range max(1+g.IntN(4)-len(preferred), g.IntN(2)) {
 		if c := g.operand(b.scope); g.chance(75) {
-			b.output(column{kind: c.kind, span: c.span}, c.shown())
+			b.output(column{kind: c.kind, span: c.span}, g.shown(c))
 		} else {
 			b.output(column{kind: c.kind}, g.expr(b.scope, c.kind, 1+g.weighted(3, 1)))
 		}
@@ -196,7 +199,7 @@ func (g *generator) sortAndLimit(q relation, b *selection) relation {
 	}
 	// PostgreSQL fails on a lone min or max WITH TIES, if it reads them from an index.
 	withTies := limited && q.rows > 1 && !single && !b.mustSort && len(b.order) > 0 && g.chance(12)
-	total := !withTies && (!g.Unruly || g.chance(50))
+	total := !withTies && (!g.ambiguous || g.chance(25))
 	order := b.order
 	if total && !b.keyed {
 		order = slices.Concat(order, g.orderByOutputs(q.columns))
@@ -209,6 +212,8 @@ func (g *generator) sortAndLimit(q relation, b *selection) relation {
 		limit = optional(sql(" FETCH FIRST # ROWS WITH TIES", g.count()))
 	case limited && g.chance(7):
 		limit = optional(sql(" OFFSET #", g.count()))
+	case limited && len(ofKind(b.scope.outer, integer)) > 0 && g.chance(10):
+		limit = optional(sql(" LIMIT abs(#)", pick(g, ofKind(b.scope.outer, integer)).ref))
 	case limited:
 		limit, q.rows = optional(sql(" LIMIT ##", g.count(), g.offset())), min(q.rows, 8)
 	}

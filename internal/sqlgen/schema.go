@@ -10,7 +10,7 @@ type column struct {
 	name string
 	kind kind
 	span int // if not 0, its values are the integers below this
-	// loose marks a numeric whose equal values differ in scale. It is rounded wherever that could show.
+	// loose marks one whose equal values can look different, in scale or in padding.
 	loose           bool
 	notNull, unique bool // unique if it is in any unique index
 
@@ -21,12 +21,15 @@ type column struct {
 
 // A table is anything that FROM can name.
 type table struct {
-	name    string
-	columns []column
-	key     []int // of the primary key
-	indexes [][]indexPart
-	rows    int // about the most that it holds
-	filled  int // about how many it holds by now
+	name      string
+	columns   []column
+	key       []int // of the primary key
+	indexes   [][]indexPart
+	parent    *table   // that a refers to
+	droppable []string // names of indexes
+	rows      int      // about the most that it holds
+	written   bool
+	filled    int // about how many it holds by now
 }
 
 type indexPart struct {
@@ -59,6 +62,15 @@ func (g *generator) schema() *node {
 			statements = append(statements, g.createIndex(t))
 		}
 	}
+	if parent, child := g.tables[0], g.tables[1]; len(parent.key) == 1 && !child.columns[1].unique && g.chance(25) {
+		onDelete := "CASCADE"
+		if !child.columns[1].notNull && g.chance(50) {
+			onDelete = "SET NULL"
+		}
+		statements = append(statements, optional(sql("ALTER TABLE # ADD FOREIGN KEY (a) REFERENCES # ON DELETE # ON UPDATE CASCADE",
+			child.name, parent.name, onDelete)))
+		child.parent = parent
+	}
 	if g.chance(30) {
 		g.fuel = 1
 		q := g.query(scope{rows: 20}, request{})
@@ -78,7 +90,7 @@ func (g *generator) createTable(t *table) *node {
 	for i := range t.columns {
 		c := &t.columns[i]
 		typ := pick(g, kinds[c.kind].columnTypes)
-		c.unique, c.loose = slices.Contains(t.key, i), typ == "numeric"
+		c.unique, c.loose = slices.Contains(t.key, i), typ == "numeric" || typ == "char(3)"
 		if c.notNull = c.unique || g.chance(20); c.notNull {
 			typ += " NOT NULL"
 		}
@@ -112,8 +124,9 @@ func (g *generator) createIndex(t *table) *node {
 	t.indexes = append(t.indexes, key)
 	// Without id, a unique index would keep a big table nearly empty.
 	hasID := slices.ContainsFunc(key, func(p indexPart) bool { return p.column == 0 })
-	if t.filled > 0 || !g.chance(25) || !hasID && t.rows > 20 {
-		return optional(sql("CREATE INDEX ON # (#)", t.name, t.indexColumns(key)))
+	if t.written || !g.chance(25) || !hasID && t.rows > 20 {
+		t.droppable = append(t.droppable, fmt.Sprint(t.name, "_", len(t.indexes)))
+		return optional(sql("CREATE INDEX # ON # (#)", t.droppable[len(t.droppable)-1], t.name, t.indexColumns(key)))
 	}
 	for _, p := range key {
 		t.columns[p.column].unique = true

@@ -28,11 +28,15 @@ type Action string
 
 // The actions.
 const (
-	Commit       Action = "commit"         // runs statements as one transaction, which may fail
-	Watch        Action = "watch"          // checks a query now and after each later step
-	WatchInOrder Action = "watch-in-order" // checks the order of its rows too
-	Evict        Action = "evict"          // drops all entries that are not in use
+	Commit         Action = "commit"          // runs statements as one transaction, which may fail
+	Watch          Action = "watch"           // checks a query now and after each later step
+	WatchInOrder   Action = "watch-in-order"  // checks the order of its rows too
+	WatchAmbiguous Action = "watch-ambiguous" // says that it has several right answers, as a LIMIT among ties does
+	Evict          Action = "evict"           // drops all entries that are not in use
 )
+
+// Watches reports whether the action is any kind of Watch.
+func (a Action) Watches() bool { return a == Watch || a == WatchInOrder || a == WatchAmbiguous }
 
 // A Step is one action of a script.
 type Step struct {
@@ -68,7 +72,7 @@ func Parse(text string) (script Script, err error) {
 		word, rest, _ := strings.Cut(line, " ")
 		switch action, last := Action(word), len(script)-1; {
 		case strings.TrimSpace(line) == "" || word == "#":
-		case action == Commit || action == Watch || action == WatchInOrder || action == Evict:
+		case action == Commit || action.Watches() || action == Evict:
 			script = append(script, Step{Action: action, SQL: rest})
 		case word == "" && last >= 0:
 			script[last].SQL += "\n" + strings.TrimPrefix(rest, " ")

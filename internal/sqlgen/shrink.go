@@ -10,7 +10,7 @@ func (h *History) Shrink(fails func(Script) bool) Script {
 		before = s.best
 		var queries, others []*bool
 		for _, st := range slices.Backward(h.steps) {
-			if st.action == Watch {
+			if st.action.Watches() {
 				queries = append(queries, &st.gone)
 			} else {
 				others = append(others, &st.gone)

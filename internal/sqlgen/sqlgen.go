@@ -13,8 +13,8 @@ import (
 // Options say what a history is to have.
 type Options struct {
 	Queries, Commits int
-	// Unruly adds what only Freshet's own executor can judge: expressions that fail, limits that cut through ties,
-	// and the clock.
+	// Unruly adds what only Freshet's own executor can judge: expressions that fail, the clock, and queries
+	// with several right answers.
 	Unruly bool
 }
 
@@ -39,7 +39,8 @@ type generator struct {
 	// Of the query being made.
 	keys, names int
 	params      map[kind][]*node
-	fuel        int // how many more subqueries and joins it may have
+	ambiguous   bool // it may have several right answers
+	fuel        int  // how many more subqueries and joins it may have
 }
 
 // Generate returns the history that a seed stands for.
@@ -47,8 +48,10 @@ func Generate(seed uint64, options Options) *History {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Options: options}
 	h := &History{}
 	add := func(action Action, tree *node) { h.steps = append(h.steps, &step{action: action, tree: tree}) }
+	g.Unruly = false // a view must suit every query
 	add(Commit, g.schema())
-	if g.chance(90) {
+	g.Unruly = options.Unruly
+	if g.chance(95) {
 		add(Commit, g.load())
 	}
 	// Most queries see the whole history, and the rest start on data that has changed.
@@ -72,7 +75,11 @@ func Generate(seed uint64, options Options) *History {
 
 func (g *generator) watch() *step {
 	g.keys, g.names, g.params, g.fuel = 1+g.weighted(3, 3, 1), 0, map[kind][]*node{}, g.weighted(2, 4, 4, 3, 2, 1)
+	g.ambiguous = g.Unruly && g.chance(50)
 	q := g.query(scope{rows: 1}, request{top: true})
+	if g.ambiguous {
+		return &step{action: WatchAmbiguous, tree: q.node, keys: g.keys}
+	}
 	return &step{action: Watch, tree: q.node, keys: g.keys, sorted: q.sorted}
 }
 

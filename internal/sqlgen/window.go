@@ -20,6 +20,9 @@ func (g *generator) totalOrder(b *selection) *node {
 	if rest == nil {
 		rest = b.from.columns
 	}
+	if g.ambiguous && g.chance(50) {
+		rest = nil
+	}
 	for _, c := range rest {
 		order = append(order, along(c.gone, sql("##", c.ref, g.direction())))
 	}
@@ -67,7 +70,7 @@ func (g *generator) positional(s scope, k kind, over *node) *node {
 // amongPeers returns a call that gives rows that tie the same value.
 func (g *generator) amongPeers(s scope, k kind) *node {
 	var order, frame *node
-	switch numbers := ofKind(s.columns, integer); g.weighted(2, 2, 1, 1) {
+	switch numbers := ofKind(s.columns, g.comparable(integer)); g.weighted(2, 2, 1, 1) {
 	case 1:
 		order = sql("ORDER BY #", g.sortKey(s))
 	case 2:

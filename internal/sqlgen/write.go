@@ -12,13 +12,18 @@ func (g *generator) load() *node {
 }
 
 func (g *generator) transaction() *node {
-	g.keys, g.fuel = 0, 0
+	g.keys, g.params, g.ambiguous = 0, nil, false
 	unruly := g.Unruly
 	g.Unruly = false
 	defer func() { g.Unruly = unruly }()
 	var statements []*node
 	for range 1 + g.weighted(3, 3, 3, 2, 1) {
-		statements = append(statements, optional(g.write(pick(g, g.tables))))
+		g.fuel = g.weighted(2, 1)
+		statement := g.write(pick(g, g.tables))
+		if g.chance(4) {
+			statement = sql("SAVEPOINT s; #; ROLLBACK TO s", statement)
+		}
+		statements = append(statements, optional(statement))
 	}
 	return list(";\n", statements)
 }
@@ -32,7 +37,7 @@ func (g *generator) write(t *table) *node {
 		t.filled /= 2
 		return sql("DELETE FROM # WHERE coalesce(id, 0) % 2 = #", t.name, g.IntN(2))
 	}
-	switch g.weighted(20, 6, 10, 36, 22, 3, 1, 2) {
+	switch g.weighted(20, 6, 10, 36, 22, 3, 1, 6, 4) {
 	case 0:
 		return g.insert(t, 1+g.IntN(3))
 	case 1:
@@ -49,7 +54,31 @@ func (g *generator) write(t *table) *node {
 		return sql("DELETE FROM #", t.name)
 	case 6:
 		t.filled = 0
-		return sql("TRUNCATE #", t.name)
+		return sql("TRUNCATE # CASCADE", t.name)
+	case 7:
+		return g.joinedWrite(t)
+	}
+	return g.alter(t)
+}
+
+// joinedWrite reads another table, or the same one.
+func (g *generator) joinedWrite(t *table) *node {
+	other := pick(g, g.tables).as("other")
+	link := g.link(t.as(t.name).columns[:2], other.columns[:2], "=")
+	where := sql("# AND #", link, g.predicate(scope{columns: other.columns, rows: t.rows * other.rows}, 0))
+	if c := pick(g, t.columns[1:]); !c.unique && g.chance(70) {
+		return sql("UPDATE # SET # = # FROM # WHERE #", t.name, c.name, g.stored(c), other.node, where)
+	}
+	return sql("DELETE FROM # USING # WHERE #", t.name, other.node, where)
+}
+
+// alter changes the schema in ways that leave every query valid.
+func (g *generator) alter(t *table) *node {
+	switch {
+	case len(t.droppable) > 0 && g.chance(35):
+		return sql("DROP INDEX IF EXISTS #", pick(g, t.droppable))
+	case g.chance(35):
+		return sql("ALTER TABLE # ADD IF NOT EXISTS extra int DEFAULT 7", t.name)
 	}
 	return g.createIndex(t)
 }
@@ -60,7 +89,7 @@ func (g *generator) stored(c column) *node {
 		return sql("NULL")
 	}
 	v := g.value(c)
-	if c.loose && g.chance(50) {
+	if c.loose && c.kind == numeric && g.chance(50) {
 		v = strings.TrimSuffix(v, "0")
 	}
 	if c.kind == integer || c.kind == numeric {
@@ -70,7 +99,7 @@ func (g *generator) stored(c column) *node {
 }
 
 func (g *generator) values(t *table, rows int) *node {
-	t.filled += rows
+	t.filled, t.written = t.filled+rows, true
 	var tuples []*node
 	ids := g.Perm(t.rows)
 	for _, id := range ids[:rows] {
@@ -79,6 +108,8 @@ func (g *generator) values(t *table, rows int) *node {
 			cell := g.stored(c)
 			if i == 0 && (t.key != nil || g.chance(70)) {
 				cell = sql("#", id)
+			} else if i == 1 && t.parent != nil {
+				cell = sql("(SELECT min(id) FROM # WHERE id >= #)", t.parent.name, g.IntN(4))
 			}
 			cells = append(cells, along(c.gone, cell))
 		}

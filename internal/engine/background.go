@@ -26,9 +26,11 @@ func (e *Engine) work() {
 		var ticks bool
 		for busy := true; busy && !e.closed(); {
 			e.fillStep(func() {
-				if e.graph.Work(); e.clocked && (!ticks || !e.options.Clock.Now().Before(next)) {
-					e.graph.Advance(e.options.Clock.Now())
-				}
+				e.guard(func() {
+					if e.graph.Work(); e.clocked && (!ticks || !e.options.Clock.Now().Before(next)) {
+						e.graph.Advance(e.options.Clock.Now())
+					}
+				})
 				next, ticks = e.graph.NextTick()
 				busy = e.graph.Busy()
 			})

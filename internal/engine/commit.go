@@ -165,9 +165,6 @@ func (e *Engine) lead(g *group) {
 
 // publish makes an epoch visible, under the graph lock. Snap is the store as of then, or nil for its newest state.
 func (e *Engine) publish(ep *epoch, snap *snapshot) {
-	if e.clocked {
-		e.graph.SetTime(e.options.Clock.Now())
-	}
 	data := flow.Data{Store: e.store, Catalog: ep.schema.catalog}
 	if snap != nil {
 		data.Store = snap
@@ -177,7 +174,15 @@ func (e *Engine) publish(ep *epoch, snap *snapshot) {
 	if e.schema.Store(ep.schema); ep.altered {
 		e.altered.Store(ep.schema.since)
 	}
-	e.graph.Commit(flow.Epoch{Version: ep.version, Data: data, Changes: ep.changes, Replaced: ep.replaced})
+	maintained := e.guard(func() {
+		if e.clocked {
+			e.graph.SetTime(e.options.Clock.Now())
+		}
+		e.graph.Commit(flow.Epoch{Version: ep.version, Data: data, Changes: ep.changes, Replaced: ep.replaced})
+	})
+	if !maintained {
+		e.graph.Commit(flow.Epoch{Version: ep.version, Data: data})
+	}
 	if snap != nil {
 		e.snapshots.replace(snap)
 	}

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"log/slog"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -200,6 +201,20 @@ func (e *Engine) step(f func()) {
 	e.lockGraph()
 	defer e.unlockGraph()
 	f()
+}
+
+// guard runs, under the graph lock, work that no one statement answers for. After a panic the entries may have
+// missed part of it, so they are all dropped, to be filled again.
+func (e *Engine) guard(f func()) (completed bool) {
+	defer func() {
+		if completed || e.options.Invariants {
+			return
+		}
+		e.options.Logger.Error("maintenance panicked", "panic", recover(), "stack", string(debug.Stack()))
+		e.graph.Clear()
+	}()
+	f()
+	return true
 }
 
 // fillStep is step for the next chunk of a fill, which lets those who wait go first. A mutex alone would let the

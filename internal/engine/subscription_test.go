@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -209,6 +210,35 @@ type shiftedClock struct {
 }
 
 func (c shiftedClock) Now() time.Time { return time.Now().Add(c.by) }
+
+// A faultyClock panics once it has been read so many times.
+type faultyClock struct {
+	systemClock
+	readsLeft *atomic.Int32
+}
+
+func (c faultyClock) Now() time.Time {
+	if c.readsLeft.Add(-1) == 0 {
+		panic("in maintenance")
+	}
+	return time.Now()
+}
+
+func TestAPanicInMaintenanceLeavesNoEntryBehindTheStore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		clock := faultyClock{readsLeft: new(atomic.Int32)}
+		c := connect(t, open(t, Options{Clock: clock}), createCounter)
+		sub := c.subscribe("SELECT n FROM counter WHERE current_date > '1999-01-01'")
+		sub.expect("reset 0")
+		c.do("BEGIN; " + increment)
+		synctest.Wait()
+		clock.readsLeft.Store(1)
+		version := c.do("COMMIT").Version
+		equal(t, "the clock panicked", clock.readsLeft.Load() <= 0, true)
+		equal(t, "the visible version", c.engine.Version(), version)
+		sub.expect("patch 1")
+	})
+}
 
 func TestTheDateTurnsInTheSessionsZone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

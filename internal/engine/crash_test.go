@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/freshetdb/freshet/internal/catalog"
 	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/store"
 	"github.com/freshetdb/freshet/internal/table"
 	"github.com/freshetdb/freshet/internal/value"
 )
@@ -179,6 +181,25 @@ func TestAFailedDiskRefusesWritesAndServesReads(t *testing.T) {
 		equal(t, "Close reports it", e.Close() != nil, true)
 		told.requireKept(t, open(t, on(files.CrashClone(vfs.CrashCloneCfg{}))))
 	}
+}
+
+// A doubtfulStore applies each batch, and reports that it failed.
+type doubtfulStore struct{ store.Store }
+
+func (s doubtfulStore) Apply(b store.Batch) error {
+	return errors.Join(s.Store.Apply(b), errorfs.ErrInjected)
+}
+
+func TestEntriesAgreeWithQueriesAfterAnUnsyncedCommitFails(t *testing.T) {
+	e := open(t, Options{})
+	c := connect(t, e, createCounter)
+	p := c.prepare(readCounter)
+	equal(t, "before", c.read(p), "0")
+	e.store = doubtfulStore{e.store}
+	c.expect(increment, sqlerr.IOError)
+	c.expect(increment, sqlerr.IOError)
+	c.expect("BEGIN ISOLATION LEVEL SERIALIZABLE; "+readCounter, "1")
+	equal(t, "an entry", connect(t, e).read(p), "1")
 }
 
 func TestCloseLosesNothingEvenWithoutSyncs(t *testing.T) {

@@ -18,11 +18,11 @@ func (s *Session) explain(st *statement) (Result, error) {
 	var source *rel.Query
 	switch bound := c.Statement.(type) {
 	case *rel.Select:
-		q, err := c.liveQuery()
+		q, err := c.planLive()
 		if err != nil {
 			return Result{}, err
 		}
-		if q.view != nil {
+		if q.why == "" {
 			return textResult("EXPLAIN", explainColumns, plan.Explain(q.plan.Query, c.schema.catalog)...), nil
 		}
 		heading, source = "Run anew at each read, because of "+q.why, bound.Query

@@ -33,6 +33,22 @@ func (c *compiled) liveQuery() (*liveQuery, error) {
 	if q := c.live.Load(); q != nil {
 		return q, nil
 	}
+	q, err := c.planLive()
+	if err != nil {
+		return nil, err
+	}
+	if q.why == "" {
+		c.engine.step(func() {
+			q.view = c.engine.graph.View(q.plan.Query, c.context.zone)
+			c.engine.clocked = c.engine.clocked || q.clocked
+		})
+	}
+	c.live.Store(q)
+	return q, nil
+}
+
+// planLive makes no view, so it also serves a schema that is not committed, whose IDs may go to other objects.
+func (c *compiled) planLive() (*liveQuery, error) {
 	query := c.Statement.(*rel.Select)
 	planned, err := c.optimize(query.Query, true)
 	if err != nil {
@@ -46,12 +62,7 @@ func (c *compiled) liveQuery() (*liveQuery, error) {
 		q.why = "a volatile function, such as random() or nextval()"
 	default:
 		q.restless = q.clocked && isRestless(planned.Root)
-		c.engine.step(func() {
-			q.view = c.engine.graph.View(planned.Query, c.context.zone)
-			c.engine.clocked = c.engine.clocked || q.clocked
-		})
 	}
-	c.live.Store(q)
 	return q, nil
 }
 

@@ -196,7 +196,7 @@ func (s *Session) refuse(st *statement, cause error) (Result, error) {
 		s.rollback()
 	case bind.Rollback:
 		if s.rollback(); !c.Chain {
-			return Result{Command: "ROLLBACK"}, nil
+			return Result{Command: "ROLLBACK", Ended: true}, nil
 		}
 	}
 	return Result{}, cause

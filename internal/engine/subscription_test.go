@@ -157,6 +157,14 @@ func TestASlowSubscriberGetsOneMergedPatch(t *testing.T) {
 	})
 }
 
+func TestASubscriptionOutlivesACommitTooBigToMaintain(t *testing.T) {
+	c := connect(t, open(t, Options{}), createCounter)
+	sub := c.subscribe("SELECT count(*) FROM counter")
+	sub.expect("reset 1")
+	c.do(fmt.Sprintf("INSERT INTO counter SELECT -generate_series(0, %d)", mostMaintained))
+	sub.expect(fmt.Sprint("patch ", mostMaintained+2))
+}
+
 func TestOnlyASteadySelectCanBeLive(t *testing.T) {
 	c := connect(t, open(t, Options{}), createCounter)
 	for _, sql := range []string{"", increment, "BEGIN", "DROP TABLE counter", "SELECT random()", readCounter + " FOR UPDATE"} {

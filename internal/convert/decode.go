@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/freshetdb/freshet/internal/sqlerr"
@@ -183,6 +184,10 @@ func (c conversion) unmarshal(v value.Value, dst reflect.Value) error {
 	s, err := stringOf(c.sql, v, c.zone)
 	if err != nil {
 		return err
+	}
+	_, custom := reflect.TypeAssert[json.Unmarshaler](dst.Addr())
+	if !custom && !canBeNil(dst.Type()) && strings.TrimSpace(s) == "null" {
+		return sqlerr.New(sqlerr.NullValueNotAllowed, "Go type %s cannot hold JSON's null", dst.Type())
 	}
 	dst.SetZero() // or a map would keep its keys
 	return foreign(json.Unmarshal([]byte(s), dst.Addr().Interface()))

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"database/sql"
 	"database/sql/driver"
 	"math"
 	"math/big"
@@ -82,8 +81,6 @@ func Detach(args []any) ([]any, error) {
 			copies[i] = arg
 		case time.Time:
 			copies[i] = arg
-		case sql.NullTime:
-			copies[i] = arg
 		default:
 			c := reflect.New(reflect.TypeOf(arg)).Elem()
 			if err := deepCopy(c, reflect.ValueOf(arg), 0); err != nil {
@@ -155,7 +152,8 @@ func copyFields(dst, src reflect.Value, depth int) error {
 	for i := range dst.NumField() {
 		field := dst.Field(i)
 		if !field.CanSet() {
-			if field.Kind() == reflect.Pointer && !src.Field(i).IsNil() && !survivesCopy(field.Type()) {
+			points := field.Kind() == reflect.Pointer || field.Kind() == reflect.Interface
+			if points && !src.Field(i).IsNil() && !survivesCopy(dst.Type(), field.Type()) {
 				return errNotCopied(dst.Type())
 			}
 			field = reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
@@ -167,10 +165,13 @@ func copyFields(dst, src reflect.Value, depth int) error {
 	return nil
 }
 
-// survivesCopy reports whether a private pointer is known to mean the same at another address.
-func survivesCopy(pointer reflect.Type) bool {
-	_ = time.Local.String() // loads it, which a copy could not do
-	return pointer == reflect.TypeFor[*time.Location]() || pointer == reflect.TypeFor[*big.Int]()
+// survivesCopy reports whether a struct's private pointer is known to mean the same at another address.
+func survivesCopy(owner, pointer reflect.Type) bool {
+	if owner.PkgPath() == "time" || isTime(owner) {
+		_ = time.Local.String() // loads it, which a copy could not do
+		return true
+	}
+	return pointer == reflect.TypeFor[*big.Int]()
 }
 
 func errNotCopied(g reflect.Type) error {

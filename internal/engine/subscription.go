@@ -42,6 +42,9 @@ type Update struct {
 // session from then on.
 func (s *Session) Subscribe(p *Prepared, params value.Row) (_ *Subscription, err error) {
 	defer recoverInto(&err)
+	if s.engine.closed() {
+		return nil, ErrClosed
+	}
 	if p.Empty() || p.statement.command != nil || p.statement.IsSchemaChange() {
 		return nil, errNotLive
 	}

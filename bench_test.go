@@ -2,6 +2,7 @@ package freshet_test
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -45,6 +46,7 @@ func (s *site) readAll(b *testing.B) {
 	for id := range s.size.Stories {
 		s.read(b.Context(), b, id+1)
 	}
+	runtime.GC() // or what follows would pay for the fills' garbage
 }
 
 // popular draws story ids ahead of time, since a draw costs as much as a read.
@@ -119,6 +121,7 @@ func BenchmarkVote(b *testing.B) {
 	resident := b.Elapsed()
 
 	s.db.Evict()
+	runtime.GC()
 	start := time.Now()
 	for i := range b.N {
 		vote(i)

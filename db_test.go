@@ -101,7 +101,8 @@ func TestCopyFrom(t *testing.T) {
 	equal(t, result, freshet.Result{RowsAffected: 2, Version: db.Stats().Version})
 
 	broken := errors.New("broken pipe")
-	causedBy(t, errorOf(db.CopyFrom(ctx, copyItems, io.MultiReader(strings.NewReader("7,3\n"), iotest.ErrReader(broken)))), broken)
+	cutShort := io.MultiReader(strings.NewReader("7,3\n"), iotest.ErrReader(broken))
+	causedBy(t, errorOf(db.CopyFrom(ctx, copyItems, cutShort)), broken)
 	refused(t, errorOf(db.CopyFrom(ctx, copyItems, strings.NewReader("7,3\nx,3\n"))), "22P02", "")
 	refused(t, errorOf(db.CopyFrom(ctx, "DELETE FROM items", strings.NewReader(""))), "22023", "COPY")
 	refused(t, errorOf(db.CopyFrom(ctx, copyItems, nil)), "22023", "nil")

@@ -14,7 +14,7 @@ func Example() {
 	ctx := context.Background()
 	db, err := freshet.Open(":memory:")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer db.Close()
 	_, err = db.Exec(ctx, `
@@ -22,7 +22,7 @@ func Example() {
 		CREATE TABLE votes (story_id bigint NOT NULL, user_id bigint NOT NULL);
 		INSERT INTO stories VALUES (42, 'Rivers rise in spring')`)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	type Story struct {
@@ -34,12 +34,12 @@ func Example() {
 		FROM stories s LEFT JOIN votes v ON v.story_id = s.id
 		WHERE s.id = $1 GROUP BY s.id`)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(story.Get(ctx, 42)) // computes the result
 
 	if _, err := db.Exec(ctx, "INSERT INTO votes VALUES ($1, $2)", 42, 7); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(story.Get(ctx, 42)) // the commit has already updated it
 	// Output:
@@ -49,7 +49,7 @@ func Example() {
 
 func must[T any](v T, err error) T {
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	return v
 }
@@ -70,7 +70,7 @@ func ExampleView_Watch() {
 	top := must(freshet.NewView[string](db, "SELECT player FROM scores ORDER BY points DESC LIMIT $1"))
 	for update, err := range top.Watch(ctx, 2) {
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		if fmt.Println(update.Rows); update.Rows[0] == "cy" {
 			break
@@ -90,7 +90,7 @@ func ExampleView_Patches() {
 	ranking := must(freshet.NewView[string](db, "SELECT player FROM scores ORDER BY points DESC"))
 	for patch, err := range ranking.Patches(ctx) {
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		if !patch.Reset {
 			fmt.Printf("%+v\n", patch.Ops)
@@ -114,7 +114,7 @@ func ExampleDB_Query() {
 		var player string
 		var points int
 		if err := rows.Scan(&player, &points); err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		fmt.Println(player, points)
 	}

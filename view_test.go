@@ -79,7 +79,10 @@ func TestMapping(t *testing.T) {
 	}
 	db := openItems(t)
 	const wide = "SELECT id, name, rank, list AS list_id, upper(name) FROM items WHERE id = 1"
-	want := row{Identity: &Identity{ID: 1}, ranking: ranking{10}, Name: sql.Null[string]{V: "one", Valid: true}, ListID: 1, Shout: "ONE"}
+	want := row{
+		Identity: &Identity{ID: 1}, ranking: ranking{10},
+		Name: sql.Null[string]{V: "one", Valid: true}, ListID: 1, Shout: "ONE",
+	}
 	equal(t, get(t, newView[row](t, db, wide)), []row{want})
 	equal(t, get(t, newView[*row](t, db, wide)), []*row{&want})
 

@@ -74,20 +74,21 @@ func TestWatchGoesOnAfterErrors(t *testing.T) {
 }
 
 func TestPatchesNameEachChange(t *testing.T) {
+	type op = freshet.Op[item]
 	db := openItems(t)
 	patches := follow(t, newView[item](t, db, listQuery).Patches(t.Context(), 1))
 	equal(t, patches.next().Reset, true)
 	for _, step := range []struct {
 		sql  string
-		want freshet.Op[item]
+		want op
 	}{
-		{"INSERT INTO items VALUES (3, 1, 'three', 15)", freshet.Op[item]{Kind: freshet.OpInsert, Index: 1, Row: item{3, "three"}}},
-		{"UPDATE items SET name = 'dos' WHERE id = 2", freshet.Op[item]{Kind: freshet.OpUpdate, Index: 2, Row: item{2, "dos"}}},
-		{"UPDATE items SET rank = 99 WHERE id = 1", freshet.Op[item]{Kind: freshet.OpMove, To: 2, Row: item{1, "one"}}},
-		{"DELETE FROM items WHERE id = 2", freshet.Op[item]{Kind: freshet.OpDelete, Index: 1, Row: item{2, "dos"}}},
+		{"INSERT INTO items VALUES (3, 1, 'three', 15)", op{Kind: freshet.OpInsert, Index: 1, Row: item{3, "three"}}},
+		{"UPDATE items SET name = 'dos' WHERE id = 2", op{Kind: freshet.OpUpdate, Index: 2, Row: item{2, "dos"}}},
+		{"UPDATE items SET rank = 99 WHERE id = 1", op{Kind: freshet.OpMove, To: 2, Row: item{1, "one"}}},
+		{"DELETE FROM items WHERE id = 2", op{Kind: freshet.OpDelete, Index: 1, Row: item{2, "dos"}}},
 	} {
 		version := exec(t, db, step.sql).Version
-		equal(t, patches.next(), freshet.Patch[item]{Ops: []freshet.Op[item]{step.want}, Version: version})
+		equal(t, patches.next(), freshet.Patch[item]{Ops: []op{step.want}, Version: version})
 	}
 }
 

@@ -116,7 +116,8 @@ func TestColumnTypes(t *testing.T) {
 	for _, c := range ok(rows.ColumnTypes()) {
 		length, _ := c.Length()
 		precision, scale, _ := c.DecimalSize()
-		got = append(got, fmt.Sprintf("%s %s %v %d %d,%d", c.Name(), c.DatabaseTypeName(), c.ScanType(), length, precision, scale))
+		got = append(got, fmt.Sprintf("%s %s %v %d %d,%d",
+			c.Name(), c.DatabaseTypeName(), c.ScanType(), length, precision, scale))
 	}
 	expect(t, got, []string{
 		"n INT4 int64 0 0,0", "v VARCHAR string 5 0,0", "d NUMERIC string 0 6,2", "array _TIMESTAMPTZ string 0 0,0",

@@ -28,7 +28,8 @@ func newDemoCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Var(setting(&config.Duration, "0", parseDurationOrZero), "duration", "`time` to run once loaded; 0 is until Ctrl-C")
-	flags.Var(setting(&config.Size, "0.25", parseScale), "scale", "`size` of the site: 1 is 100,000 stories and 1,000,000 votes")
+	flags.Var(setting(&config.Size, "0.25", parseScale), "scale",
+		"`size` of the site: 1 is 100,000 stories and 1,000,000 votes")
 	flags.Var(setting(&config.PG, string(server.DefaultPG), server.ParseAddress), "pg",
 		"`address` for the PostgreSQL protocol, or a free port if it is taken")
 	flags.Var(setting(&config.HTTP, string(server.DefaultHTTP), server.ParseAddress), "http",

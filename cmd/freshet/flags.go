@@ -62,7 +62,7 @@ func oneOf(choices ...string) func(string) (string, error) {
 
 func parsePath(text string) (string, error) {
 	if text == "" {
-		return "", errors.New("want a directory, or :memory:")
+		return "", errors.New("want :memory: or a directory")
 	}
 	return text, nil
 }

@@ -36,10 +36,13 @@ func newServeCommand() *cobra.Command {
 		"data `directory`, created if missing; :memory: keeps nothing")
 	flags.Var(setting(&s.pg, string(server.DefaultPG), server.ParseAddress), "pg", "`address` for the PostgreSQL protocol")
 	flags.Var(setting(&s.http, string(server.DefaultHTTP), server.ParseAddress), "http", "`address` for the HTTP API")
-	flags.Var(setting(&options.Budget, "256MiB", parseSize), "memory", "`size` of the budget for entries and the store's caches")
-	flags.Var(setting(&s.sync, "full", oneOf("full", "off")), "sync", "`mode` of commits: full waits for the disk, off does not")
+	flags.Var(setting(&options.Budget, "256MiB", parseSize), "memory",
+		"`size` of the budget for entries and the store's caches")
+	flags.Var(setting(&s.sync, "full", oneOf("full", "off")), "sync",
+		"`mode` of commits: full waits for the disk, off does not")
 	flags.Var(setting(&s.eviction, "lru", oneOf("lru")), "eviction", "`policy` that picks the entries to evict: lru")
-	flags.Var(setting(&options.MaxKeys, "0", parseCount), "max-keys", "`number` of resident keys for each query; 0 is no limit")
+	flags.Var(setting(&options.MaxKeys, "0", parseCount), "max-keys",
+		"`number` of resident keys for each query; 0 is no limit")
 	flags.Var(setting(&options.LockTimeout, engine.DefaultLockTimeout.String(), parseDuration), "lock-timeout",
 		"`time` that a write waits for the write lock")
 	flags.Var(setting(&options.IdleTimeout, engine.DefaultIdleTimeout.String(), parseDuration), "idle-timeout",

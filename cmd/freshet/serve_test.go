@@ -173,7 +173,8 @@ func TestAddressesBeyondLoopbackAreRefused(t *testing.T) {
 }
 
 func TestDemoEndsAfterItsDuration(t *testing.T) {
-	output, err := freshet(t, nil, "demo", "--duration=1ms", "--scale=0.001", "--pg=127.0.0.1:0", "--http=127.0.0.1:0").Output()
+	output, err := freshet(t, nil, "demo", "--duration=1ms", "--scale=0.001",
+		"--pg=127.0.0.1:0", "--http=127.0.0.1:0").Output()
 	check(t, err)
 	expect(t, strings.NewReader(string(output)), "100 stories, 1,000 votes")
 }

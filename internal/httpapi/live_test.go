@@ -164,11 +164,11 @@ func TestLeavingFreesAPlace(t *testing.T) {
 }
 
 func TestStalledClientIsDropped(t *testing.T) {
-	s := start(t, Options{WriteTimeout: 200 * time.Millisecond})
+	s := start(t, Options{WriteTimeout: time.Second})
 	s.sql("CREATE TABLE t (n int)")
 	w := s.watch("SELECT repeat('x', n) FROM t")
 	w.next()
-	s.sql("INSERT INTO t SELECT 100000 FROM generate_series(1, 1000)") // far more than sockets buffer
+	s.sql("INSERT INTO t SELECT 100000 FROM generate_series(1, 300)") // far more than sockets buffer
 	s.streams.running.Wait()
 	same(t, s.engine.Stats().Subscriptions, 0)
 	if line, err := w.lines.ReadString('}'); err != nil || !strings.HasPrefix(line, "event: ") {

@@ -106,7 +106,10 @@ func TestStatsEvictionAndMetrics(t *testing.T) {
 	var before, after stats
 	must(t, json.Unmarshal([]byte(s.get("/v1/stats").Body), &before))
 	must(t, json.Unmarshal([]byte(s.post("/v1/evict", "{}").Body), &after))
-	want := stats{Version: version, Hits: 2, Misses: 1, Entries: 2, Bytes: before.Bytes, Budget: 256 << 20, Subscriptions: 1, Streams: 1}
+	want := stats{
+		Version: version, Hits: 2, Misses: 1, Entries: 2, Bytes: before.Bytes,
+		Budget: 256 << 20, Subscriptions: 1, Streams: 1,
+	}
 	same(t, before, want)
 	want.Entries, want.Evictions, want.Bytes = 1, 1, after.Bytes
 	same(t, after, want)

@@ -178,6 +178,17 @@ func (a *access) bound(s *rel.Scan, part value.KeyPart, ranges []comparison) boo
 	return a.first != nil || a.last != nil
 }
 
+// gated keeps a key, which is computed before any row is read, from failing when the conditions on parameters alone
+// rule out every row, as in $1 <> 0 AND id > 6 / $1.
+func (a *access) gated(s *rel.Scan, key *expr.Expr) *expr.Expr {
+	own := setOf(s.Cols...)
+	gates, _ := partition(a.filter, func(c *expr.Expr) bool { return !colsOf(c).meets(own) && !isVolatile(c) })
+	if len(gates) == 0 || !key.CanFail() {
+		return key
+	}
+	return caseOf(allOf(gates), key, null(key.Type))
+}
+
 // matchOrder finds how much of an order the rest of the index's key gives, forwards or backwards.
 func (a *access) matchOrder(s *rel.Scan, rest []value.KeyPart, order []rel.Order) {
 	a.reverse = len(order) > 0 && len(rest) > 0 && order[0].Desc != rest[0].Desc

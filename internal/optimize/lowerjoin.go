@@ -151,6 +151,7 @@ func (b *builder) scan(s *rel.Scan, a access, need colSet) stream {
 	n := &plan.Scan{Output: b.output(cols), Table: s.Table, Index: a.index, Prefix: a.prefix}
 	reads := need.union(colsOf(a.filter...))
 	for i, c := range a.equal {
+		c.fixed = a.gated(s, c.fixed)
 		part := value.KeyPart{Column: columnOf(s, c.own), Type: c.own.Type}
 		if i < a.prefix {
 			part = a.index.Key[i]
@@ -164,10 +165,10 @@ func (b *builder) scan(s *rel.Scan, a access, need colSet) stream {
 	if a.first != nil || a.last != nil {
 		n.Range = &plan.Range{Part: a.ranged, Indexed: a.indexedRange}
 		if c := a.first; c != nil {
-			n.Range.First, n.Range.WithFirst = b.compile(c.fixed, nil), c.op == expr.Ge || c.op == expr.Le
+			n.Range.First, n.Range.WithFirst = b.compile(a.gated(s, c.fixed), nil), c.op == expr.Ge || c.op == expr.Le
 		}
 		if c := a.last; c != nil {
-			n.Range.Last, n.Range.WithLast = b.compile(c.fixed, nil), c.op == expr.Ge || c.op == expr.Le
+			n.Range.Last, n.Range.WithLast = b.compile(a.gated(s, c.fixed), nil), c.op == expr.Ge || c.op == expr.Le
 		}
 		reads = reads.union(setOf(s.Cols[a.ranged.Column]))
 	}

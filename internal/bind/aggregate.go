@@ -98,9 +98,7 @@ func (b *binder) distinctArguments(call *expr.AggregateCall, written []*expr.Exp
 		if slices.ContainsFunc(call.Args, key.Expr.Equal) || slices.ContainsFunc(written, key.Expr.Equal) {
 			continue
 		}
-		// Subqueries are never equal once they are bound.
-		by := n.AggOrder[i].GetSortBy().Node.ProtoReflect()
-		if at := slices.IndexFunc(n.Args, func(arg *ast.Node) bool { return sameSyntax(arg.ProtoReflect(), by) }); at >= 0 {
+		if at := slices.IndexFunc(written, func(arg *expr.Expr) bool { return b.alike(key.Expr, arg) }); at >= 0 {
 			call.Order[i].Expr = call.Args[at]
 		} else {
 			b.fail(location(n.AggOrder[i]), sqlerr.InvalidColumnReference,

@@ -35,7 +35,8 @@ type binder struct {
 	refs          []reference // to columns, in the order of binding
 	correlations  map[int][]reference
 	subqueryNames map[*ast.SubLink]string
-	barriers      []string // the enclosing constructs that a recursive reference may not be within
+	subLinks      map[int]*ast.SubLink // how each subquery was written
+	barriers      []string             // the enclosing constructs that a recursive reference may not be within
 	volatileCalls int
 	ctes          int
 

@@ -146,7 +146,7 @@ func (g *grouping) computedKey(e *expr.Expr) *expr.Expr {
 		}
 		relabelled := *e
 		relabelled.Type = key.Type
-		if relabelled.Equal(key) {
+		if g.b.alike(&relabelled, key) {
 			return expr.NewColumn(e.Type, g.computed.cols[i].ID)
 		}
 	}

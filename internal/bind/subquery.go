@@ -54,6 +54,35 @@ func (b *binder) standFor(q subquery, kind rel.SubqueryKind, result *expr.Expr) 
 }
 
 func (b *binder) subLink(s *scope, n *ast.SubLink) *expr.Expr {
+	e := b.bindSubLink(s, n)
+	if b.subLinks == nil {
+		b.subLinks = map[int]*ast.SubLink{}
+	}
+	b.subLinks[len(b.space.Subqueries)-1] = n // the outermost is the last to be added
+	return e
+}
+
+// alike is Equal, but for taking subqueries that are written the same way to be the same.
+func (b *binder) alike(e, other *expr.Expr) bool {
+	if len(b.subLinks) == 0 {
+		return e.Equal(other)
+	}
+	return other.Equal(e.Replace(func(x *expr.Expr) (twin *expr.Expr) {
+		if b.search(1); x.Op != expr.Subquery || b.subLinks[x.Index] == nil {
+			return nil
+		}
+		other.Contains(func(y *expr.Expr) bool {
+			if b.search(1); y.Op == expr.Subquery && b.subLinks[y.Index] != nil &&
+				sameSyntax(b.subLinks[x.Index].ProtoReflect(), b.subLinks[y.Index].ProtoReflect()) {
+				twin = y.As(x.Type)
+			}
+			return twin != nil
+		})
+		return twin
+	}))
+}
+
+func (b *binder) bindSubLink(s *scope, n *ast.SubLink) *expr.Expr {
 	q := b.subquery(s, n)
 	if n.SubLinkType == ast.SubLinkType_EXISTS_SUBLINK {
 		b.nameSubquery(n, "exists")

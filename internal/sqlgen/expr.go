@@ -72,12 +72,15 @@ func (g *generator) expr(s scope, k kind, depth int) *node {
 	}
 	depth--
 	switch {
-	case k == boolean && g.chance(80):
-		return g.predicate(s, depth)
+	case k == boolean:
+		// Bare, = ANY of an empty array is false in PostgreSQL even where an outer join should have made it NULL.
+		return k.sql("coalesce(#)", g.predicate(s, depth))
 	case g.subqueryFits(s, 25):
 		return g.scalarSubquery(s, k)
 	case g.Unruly && k == integer && g.chance(20):
 		return g.fill(s, k, pick(g, failingForms), depth)
+	case k == integer && len(ofKind(s.columns, k)) > 0 && g.chance(8):
+		return g.guardedDivision(s)
 	}
 	switch g.weighted(8, 2, 3, 1, 1) {
 	case 0:
@@ -91,6 +94,16 @@ func (g *generator) expr(s scope, k kind, depth int) *node {
 		return k.sql("nullif(#, #)", g.expr(s, k, depth), g.leaf(s, k))
 	}
 	return k.sql(g.oneOf("greatest(#, #)", "least(#, #)"), g.expr(s, k, depth), g.leaf(s, k))
+}
+
+// guardedDivision fails if anything is evaluated that CASE should have skipped.
+func (g *generator) guardedDivision(s scope) *node {
+	divisor := pick(g, ofKind(s.columns, integer))
+	quotient := sql("6 / #", divisor.ref)
+	if !divisor.local && g.chance(50) {
+		quotient = sql("(SELECT max(#) FROM # #)", sql("guarded.a + #", quotient), pick(g, g.tables[1:]).name, "guarded")
+	}
+	return integer.sql("CASE WHEN # <> 0 THEN # END", divisor.ref, quotient)
 }
 
 func (g *generator) leaf(s scope, k kind) *node {

@@ -77,10 +77,7 @@ func (g *generator) grouped(b *selection) {
 		}
 		if g.chance(15) {
 			k := g.kind()
-			fuel := g.fuel
-			g.fuel = 0
 			keys = append(keys, column{kind: k, ref: sql("coalesce(#)", g.expr(b.scope, k, 1)), local: true})
-			g.fuel = fuel
 		}
 	}
 	for _, c := range keys {

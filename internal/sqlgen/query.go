@@ -27,6 +27,9 @@ func (g *generator) body(s scope, r request) relation {
 		return g.topOfEachGroup(s)
 	}
 	b := g.newSelect(s, r)
+	if r.top && slices.Contains(g.tables, b.from.first) && g.chance(12) {
+		g.divideAfterWhere(b)
+	}
 	switch {
 	case r.single && g.chance(60) || g.chance(25):
 		g.grouped(b)
@@ -67,6 +70,20 @@ type selection struct {
 func (g *generator) newSelect(s scope, r request) *selection {
 	from := g.from(s)
 	return &selection{request: r, from: from, scope: scope{from.columns, s.outer, s.rows * from.rows}, rows: from.rows}
+}
+
+// divideAfterWhere lets the later clauses use a quotient that fails for rows that WHERE drops.
+func (g *generator) divideAfterWhere(b *selection) {
+	divisor, other := b.from.columns[g.IntN(2)].ref, pick(g, ofKind(b.from.columns, integer)).ref
+	b.conds = append(b.conds, pick(g, []*node{
+		sql("# <> 0", divisor),
+		sql("abs(#) > abs(#)", divisor, other),
+		sql("# = # AND # <> 0", divisor, other, other),
+		sql("# IN (SELECT a FROM # WHERE a <> 0)", divisor, pick(g, g.tables).name),
+		sql("# NOT IN (VALUES (0), (4))", divisor),
+	}))
+	quotient := column{kind: integer, ref: sql("(6 / #)", divisor), local: true}
+	b.scope.columns = append(slices.Clip(b.scope.columns), quotient, quotient, quotient)
 }
 
 // where adds a tie to the enclosing query and some conditions to those given.

@@ -116,7 +116,9 @@ func (g *generator) comparand(c column) *node {
 
 // count returns the operand of LIMIT or OFFSET.
 func (g *generator) count() *node {
-	value := func() string { return g.oneOf("0", "1", "1", "1", "1", "2", "2", "2", "2", "3", "3", "3", "4", "5", "8", "20") }
+	value := func() string {
+		return g.oneOf("0", "1", "1", "1", "1", "2", "2", "2", "2", "3", "3", "3", "4", "5", "8", "20")
+	}
 	if g.keys > 0 && g.chance(20) {
 		return g.parameter(0, value)
 	} else if g.Unruly && g.chance(2) {

@@ -164,7 +164,7 @@ func (e *Engine) Close() error {
 		e.stop()
 		e.background.Wait()
 		e.lock.seize()
-		e.groups.wait()
+		_ = e.groups.wait() // saveRecords reports a failure
 		e.step(e.graph.Clear)
 		e.snapshots.closeAll()
 		e.closeFailure = errors.Join(e.saveRecords(), e.store.Close())

@@ -68,8 +68,8 @@ func (e *Engine) loadRecords() (failed error) {
 // saveRecords writes, at a clean close, the exact values of what commits record only roughly.
 func (e *Engine) saveRecords() error {
 	n := &e.newest
-	if e.groups.failure != nil {
-		return nil
+	if err := e.groups.failed(); err != nil {
+		return err
 	}
 	writes := []store.Write{record(reservedRecord, 0, int64(n.version), n.counters.rowID)}
 	for id := range n.counters.dirty {

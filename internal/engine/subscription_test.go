@@ -130,7 +130,7 @@ func TestSubscriptionsOutliveSchemaChanges(t *testing.T) {
 }
 
 func TestSubscriptionsFollowTheLabelsOfEnums(t *testing.T) {
-	inBubble(t, func(t *testing.T, c, _ client) {
+	inBubble(t, func(_ *testing.T, c, _ client) {
 		c.do("CREATE TYPE mood AS ENUM ('sad'); CREATE TABLE t (m mood, ms mood[]); INSERT INTO t VALUES ('sad', '{sad}')")
 		one, list := c.subscribe("SELECT m FROM t"), c.subscribe("SELECT ms FROM t")
 		one.expect("reset sad")

@@ -151,7 +151,7 @@ func TestAnIdleWriterThatDelaysNoClientIsLeftAlone(t *testing.T) {
 }
 
 func TestIdleInTransactionSessionTimeout(t *testing.T) {
-	inBubble(t, func(t *testing.T, a, b client) {
+	inBubble(t, func(_ *testing.T, a, b client) {
 		a.do("SET idle_in_transaction_session_timeout = '1s'")
 		a.do("BEGIN; " + increment)
 		<-time.After(time.Second / 2)

@@ -2,6 +2,9 @@ package value
 
 import (
 	"bytes"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -120,3 +123,8 @@ func ByOID(oid uint32) *Type { return builtinByOID[oid] }
 
 // ByName returns the built-in type with a name such as "int4" or "_text", or nil.
 func ByName(name string) *Type { return builtinByName[name] }
+
+// Builtins returns the built-in types, by name.
+func Builtins() []*Type {
+	return slices.SortedFunc(maps.Values(builtinByName), func(a, b *Type) int { return strings.Compare(a.Name, b.Name) })
+}

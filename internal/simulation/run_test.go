@@ -24,6 +24,8 @@ type config struct {
 	Disk, Invariants        bool
 	// Unfollowed leaves every other read without a subscription, which would keep its entry from being evicted.
 	Unfollowed bool
+	// Slow lets several commits pass between a subscriber's calls, so that their patches merge.
+	Slow bool
 	// Uncommitted has the executor read within the transaction that wrote.
 	Uncommitted bool
 }
@@ -256,6 +258,9 @@ func (r *run) readBetween(ctx context.Context, before string, rd *read, after st
 // follow asks the subscription only if it must have news, since it would otherwise wait.
 func (r *run) follow(ctx context.Context, rd *read, want answer) (answer, bool) {
 	if rd.subscription == nil || rd.last != nil && rd.last.agrees(want, rd.Action == sqlgen.WatchInOrder) {
+		return answer{}, false
+	}
+	if r.Slow && r.commits%3 != 0 {
 		return answer{}, false
 	}
 	rd.last = &want

@@ -30,6 +30,7 @@ func randomConfig(seed uint64) config {
 		Unfollowed:  r.IntN(2) == 0,
 		BigJoin:     r.IntN(2),
 		Uncommitted: r.IntN(4) == 0,
+		Slow:        r.IntN(4) == 0,
 	}
 	// The invariants walk the whole graph at each step, and small chunks make for very many steps.
 	c.Invariants = c.Chunk == 0 && r.IntN(2) == 0 || c.Budget != 0

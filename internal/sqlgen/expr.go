@@ -46,7 +46,8 @@ var forms = [...][]string{
 	jsonb:     {"to_jsonb(#i)", "jsonb_build_object('k', #i % 5, 's', #t)", "(#j -> 'k')"},
 	array:     {"ARRAY[#i, #i]::int[]", "(#a || #a)", "(#a)[1:2]"},
 	boolean: {
-		"(#t LIKE 'a%')", "(#t LIKE #t || '%')", "(#t ILIKE '%b')", "(#a @> #a)", "(#a && #a)", "(#j @> #j)", "(#j ? 'k')", "(#i = ANY (#a))",
+		"(#t LIKE 'a%')", "(#t LIKE #t || '%')", "(#t ILIKE '%b')",
+		"(#a @> #a)", "(#a && #a)", "(#j @> #j)", "(#j ? 'k')", "(#i = ANY (#a))",
 		"(#i <> ALL (#a))", "(#i < #n)", "(#f >= #i)", "(#d <= #s)", "(#b IS NOT TRUE)", "((#i, #t) = (#i, #t))",
 	},
 }

@@ -29,7 +29,7 @@ func (g *generator) aggregate(s scope, k kind, over *node) *node {
 	case k == integer && g.chance(35):
 		distinct = ""
 		return call("count", sql("*"))
-	case k == integer && g.chance(35):
+	case k == integer && g.chance(30):
 		return call("count", g.operand(s).ref)
 	case k == integer && g.chance(55):
 		return sql("(#)::bigint", call("sum", arg(k)))

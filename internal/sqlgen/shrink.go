@@ -22,7 +22,8 @@ func (h *History) Shrink(fails func(Script) bool) Script {
 			if st.gone {
 				continue
 			}
-			for st.keys > 1 && try(&s, &st.keys, st.keys-1) {
+			if st.keys > 1 {
+				try(&s, &st.keys, st.keys-1)
 			}
 			s.simplify(st.tree)
 		}

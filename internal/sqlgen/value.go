@@ -32,7 +32,7 @@ var kinds = [...]struct {
 }{
 	integer: {"int", "1::int", []string{"smallint", "int", "int", "bigint"}, strings.Fields("0 1 1 2 2 3 4 -1")},
 	numeric: {"numeric", "1.00", []string{"numeric(8,2)", "numeric"}, strings.Fields("0.00 1.00 2.00 1.50 -0.25 10.75")},
-	float:   {"float8", "1::float8", []string{"float8", "float8", "real"}, strings.Fields("0 1 1 2 2 0.5 0.5 -1.25 3 NaN Infinity -Infinity")},
+	float:   {"float8", "1::float8", []string{"float8", "float8", "real"}, strings.Fields("0 1 1 2 2 0.5 0.5 -1.25 3 NaN inf -inf")},
 	text:    {"text", "'a'::text", []string{"text", "text", "varchar(40)", "char(3)"}, strings.Split("a,a,b,b,ab,B,,é,1,a ", ",")},
 	boolean: {"bool", "true", []string{"bool"}, []string{"true", "false"}},
 	timestamp: {"timestamptz", "to_timestamp(0)", []string{"timestamptz", "timestamptz", "timestamp"}, []string{

@@ -30,10 +30,16 @@ func (g *generator) totalOrder(b *selection) *node {
 }
 
 func (g *generator) frame(unit string) *node {
-	edges := []string{"UNBOUNDED PRECEDING", "2 PRECEDING", "1 PRECEDING", "CURRENT ROW", "1 FOLLOWING", "3 FOLLOWING", "UNBOUNDED FOLLOWING"}
+	edges := []string{
+		"UNBOUNDED PRECEDING", "2 PRECEDING", "1 PRECEDING", "CURRENT ROW", "1 FOLLOWING", "3 FOLLOWING", "UNBOUNDED FOLLOWING",
+	}
 	start := g.IntN(len(edges) - 1)
 	end := max(start+g.IntN(len(edges)-start), 1)
-	exclude := g.oneOf("", "", "", "", "", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES")
+	exclude := g.oneOf("", "", "", "", "", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP")
+	// Under EXCLUDE TIES, PostgreSQL's first_value and its like find the current row even in a frame that lacks it.
+	if current := slices.Index(edges, "CURRENT ROW"); start <= current && current <= end && g.chance(20) {
+		exclude = " EXCLUDE TIES"
+	}
 	return optional(sql(" # BETWEEN # AND ##", unit, edges[start], edges[end], exclude))
 }
 

@@ -22,13 +22,14 @@ import (
 type View[T any] struct {
 	engine  *engine.Engine
 	sql     string
-	binding atomic.Pointer[binding]
+	binding atomic.Pointer[binding[T]]
 }
 
 // A binding is a view's statement and the mapping of its columns, under one schema.
-type binding struct {
+type binding[T any] struct {
 	*engine.Prepared
 	mapping *convert.Mapping
+	form    engine.Form[T]
 }
 
 // NewView prepares a SELECT as a view with rows of type T. It computes nothing yet.
@@ -56,19 +57,19 @@ func NewView[T any](db *DB, sql string) (*View[T], error) {
 	return v, nil
 }
 
-func (v *View[T]) bind(p *engine.Prepared, skipExtra bool) (*binding, error) {
+func (v *View[T]) bind(p *engine.Prepared, skipExtra bool) (*binding[T], error) {
 	mapping, err := convert.NewMapping(reflect.TypeFor[T](), p.Columns, skipExtra)
 	if err != nil {
 		return nil, err
 	}
 	p.Named = true
-	b := &binding{p, mapping}
+	b := &binding[T]{p, mapping, engine.NewForm[T](mapping.Key)}
 	v.binding.Store(b)
 	return b, nil
 }
 
 // current returns the binding for the present schema.
-func (v *View[T]) current(s *engine.Session) (*binding, error) {
+func (v *View[T]) current(s *engine.Session) (*binding[T], error) {
 	p, err := s.Prepare(v.sql, nil)
 	if err != nil {
 		return nil, err
@@ -92,12 +93,12 @@ func (v *View[T]) Get(ctx context.Context, args ...any) ([]T, error) {
 	var buf [128]byte
 	if key, ok := convert.AppendKey(buf[:0], b.Params, args); ok {
 		if r := v.engine.Resident(b.Prepared, key); r != nil {
-			if rows, ok := r.Memo(b.mapping.Key).([]T); ok {
+			if rows, ok := b.form.Recall(r); ok {
 				return rows, nil
-			} else if r.Err == nil {
+			} else if r.Err() == nil {
 				return v.decodeShared(b.mapping, engine.Result{Rows: r.Rows, Entry: r})
 			}
-			return nil, sqlerr.From(r.Err)
+			return nil, r.Err()
 		}
 	}
 	// Were args themselves passed on, they would escape, and every caller would allocate.
@@ -137,7 +138,8 @@ func (v *View[T]) shared(m *convert.Mapping, r engine.Result, build func() ([]T,
 	if r.Entry == nil {
 		return build()
 	}
-	if rows, ok := r.Entry.Memo(m.Key).([]T); ok {
+	form := engine.NewForm[T](m.Key)
+	if rows, ok := form.Recall(r.Entry); ok {
 		return rows, nil
 	}
 	rows, err := build()
@@ -146,7 +148,7 @@ func (v *View[T]) shared(m *convert.Mapping, r engine.Result, build func() ([]T,
 		if m.Copies {
 			bytes += r.Rows.Size()
 		}
-		v.engine.Remember(r.Entry, m.Key, rows, bytes)
+		engine.Remember(v.engine, r.Entry, form, rows, bytes)
 	}
 	return rows, err
 }

@@ -8,6 +8,7 @@ package bag
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/freshetdb/freshet/internal/value"
 )
@@ -77,15 +78,28 @@ func (s Snapshot) Size() int {
 }
 
 // Add adds an item's weight to that of its key. A key whose weight comes to zero is gone.
-func (b *Bag) Add(it Item) {
-	if it.Weight == 0 {
+func (b *Bag) Add(it Item) { b.addToRoot(it, false) }
+
+// AddBorrowed is Add for a key that must be copied to be kept.
+func (b *Bag) AddBorrowed(it Item) { b.addToRoot(it, true) }
+
+func (b *Bag) addToRoot(it Item, borrowed bool) {
+	switch n := b.root; {
+	case it.Weight == 0:
+		return
+	case n == nil:
+		// Most bags never have a second item, and one allocation is also one cache miss.
+		small := &struct {
+			node
+			first [1]Item
+		}{}
+		small.items, small.owner, b.root = small.first[:0], b.generation, &small.node
+	case len(n.items) == 1 && n.items[0].Weight == -it.Weight && n.items[0].Key == it.Key:
+		b.Snapshot = Snapshot{}
 		return
 	}
-	if b.root == nil {
-		b.root = &node{owner: b.generation}
-	}
 	b.total += it.Weight
-	b.root = b.add(b.root, it)
+	b.root = b.add(b.root, it, borrowed)
 	if len(b.root.items) > maxItems {
 		b.root = &node{
 			items: []Item{{Weight: b.total}}, kids: []*node{b.root}, owner: b.generation, height: b.root.height + 1,
@@ -107,15 +121,15 @@ func (b *Bag) own(n *node) *node {
 	return &node{items: slices.Clone(n.items), kids: slices.Clone(n.kids), owner: b.generation, height: n.height}
 }
 
-func (b *Bag) add(n *node, it Item) *node {
+func (b *Bag) add(n *node, it Item, borrowed bool) *node {
 	n = b.own(n)
 	if n.height == 0 {
-		b.addToLeaf(n, it)
+		b.addToLeaf(n, it, borrowed)
 		return n
 	}
 	i := n.kidFor(it.Key)
 	n.items[i].Weight += it.Weight
-	kid := b.add(n.kids[i], it)
+	kid := b.add(n.kids[i], it, borrowed)
 	n.kids[i] = kid
 	switch {
 	case len(kid.items) > maxItems:
@@ -128,10 +142,13 @@ func (b *Bag) add(n *node, it Item) *node {
 	return n
 }
 
-func (b *Bag) addToLeaf(n *node, it Item) {
+func (b *Bag) addToLeaf(n *node, it Item, borrowed bool) {
 	i := n.search(it.Key)
 	switch {
 	case i == len(n.items) || n.items[i].Key != it.Key:
+		if borrowed {
+			it.Key = strings.Clone(it.Key)
+		}
 		n.items = slices.Insert(n.items, i, it)
 		b.bytes += len(it.Key) + itemOverhead
 	case n.items[i].Weight+it.Weight == 0:

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unique"
 
 	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
@@ -84,7 +83,7 @@ func mappingKey(g reflect.Type, columns []value.Field) any {
 	for _, c := range columns {
 		text = fmt.Appendf(text, "%q %d,", c.Name, c.Type.OID)
 	}
-	return unique.Make(key{g, string(text)})
+	return key{g, string(text)}
 }
 
 // isWhole reports whether a query's only column is the value itself, and not one of its fields.

@@ -201,10 +201,16 @@ func (q *liveQuery) noteOversized(key value.Packed) {
 	q.oversized[key] = readsBeforeRetry
 }
 
-// Remember keeps a form of an entry's result, such as its encoding, for as long as the result is current. The key
-// tells forms apart, and the bytes are charged to the budget.
-func (e *Engine) Remember(r *flow.Result, key, form any, bytes int) {
-	if r.Remember(key, form, bytes); e.graph.OverBudget() {
+// A Form names one way to present results, as a slice of T.
+type Form[T any] = flow.Form[T]
+
+// NewForm returns the form with a comparable description.
+func NewForm[T any](description any) Form[T] { return flow.NewForm[T](description) }
+
+// Remember keeps a form of an entry's result, such as its encoding, for as long as the result is current. The bytes
+// are charged to the budget.
+func Remember[T any](e *Engine, r *flow.Result, form Form[T], items []T, bytes int) {
+	if form.Remember(e.graph, r, items, bytes); e.graph.OverBudget() {
 		e.step(e.graph.Trim)
 	}
 }

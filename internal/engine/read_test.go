@@ -66,7 +66,7 @@ func TestEntriesStayWithinTheBudget(t *testing.T) {
 		if err != nil || r.Count != 50 {
 			t.Fatalf("shelf %d has %d rows: %v", shelf, r.Count, err)
 		}
-		e.Remember(r.Entry, "form", "remembered", 4<<10)
+		Remember(e, r.Entry, NewForm[byte]("form"), []byte("remembered"), 4<<10)
 		if c.do(fmt.Sprint("UPDATE items SET name = name || name WHERE shelf = ", shelf)); e.Stats().Bytes > budget {
 			t.Fatalf("entries hold %d bytes", e.Stats().Bytes)
 		}

@@ -18,7 +18,7 @@ type Result struct {
 
 	Columns []value.Field // nil unless it returns rows
 	Rows    bag.Snapshot
-	// Entry is set if the rows are an entry's. Forms of them can then be kept with Remember, and found with Memo.
+	// Entry is set if the rows are an entry's. Forms of them can then be kept with Remember.
 	Entry *flow.Result
 	// Version is that of the commit that was read, or that COMMIT made. It is 0 within a transaction that has written.
 	Version uint64

@@ -54,7 +54,7 @@ func (s *Session) query(ctx context.Context, c *compiled, query *rel.Select, par
 		if q.view != nil && keepsTime && (atOnce || s.engine.statements.repeats(q.view)) {
 			r, version, err := s.engine.readEntry(ctx, c, q, params)
 			if err == nil {
-				return entryResult(c, r, version), r.Err
+				return entryResult(c, r, version), r.Err()
 			} else if !errors.Is(err, errNoEntry) {
 				return Result{}, err
 			}

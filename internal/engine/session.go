@@ -167,7 +167,7 @@ func (s *Session) Execute(ctx context.Context, p *Prepared, params value.Row) (_
 		s.key = params.AppendPacked(s.key[:0])
 		if r, version := s.engine.resident(c, s.key); r != nil {
 			s.tx.queried = true
-			return entryResult(c, r, version), r.Err
+			return entryResult(c, r, version), r.Err()
 		}
 	}
 	if limit := s.settings.statementTimeout; limit > 0 {

@@ -139,8 +139,8 @@ func (sub *Subscription) look(ctx context.Context) (Update, error) {
 		}
 		sub.superseded = r.Superseded()
 		u := Update{Result: entryResult(sub.compiled, r, version)}
-		if r.Err != nil {
-			u.Err = sqlerr.From(r.Err)
+		if err := r.Err(); err != nil {
+			u.Err = sqlerr.From(err)
 		}
 		return u, nil
 	}

@@ -37,6 +37,10 @@ func (a *apply) close(g *Graph) {
 
 func (a *apply) pull(p *pass) (delta, bool) {
 	out := a.joinArrivals(p)
+	if e := p.entry; e.waker == &a.holder && !e.pending {
+		e.waker = nil // a limit may yet pull again, for more rows
+		return out, a.waiting == 0
+	}
 	if a.backlog != nil && p.mayFill() {
 		out = a.workOffBacklog(p, out)
 	}
@@ -169,7 +173,7 @@ func (j *join) joinOuter(p *pass, out delta, c change) delta {
 	if h == nil {
 		return out
 	}
-	if p.keep(&h.outer, bag.NewItem(c.row, nil, len(c.row), c.weight)); h.outer.Empty() {
+	if p.keepRow(&h.outer, c.row, nil, len(c.row), c.weight); h.outer.Empty() {
 		j.emptied = append(j.emptied, h)
 	}
 	for it := range h.inner.rows.WithPrefix(h.probe) {

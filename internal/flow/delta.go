@@ -32,7 +32,7 @@ func faultOf(err error) fault {
 	return fault(strings.Join([]string{e.Code, e.Message, e.Detail, e.Hint}, "\x00"))
 }
 
-func (f fault) err() error {
+func (f fault) err() *sqlerr.Error {
 	parts := strings.SplitN(string(f), "\x00", 4)
 	return &sqlerr.Error{Code: parts[0], Message: parts[1], Detail: parts[2], Hint: parts[3]}
 }

@@ -12,10 +12,8 @@ import (
 
 // An Entry is one view's state for one key.
 type Entry struct {
-	// What a hot read touches comes first, to share a cache line.
 	key    value.Packed
 	hash   uint32
-	used   atomic.Bool
 	result atomic.Pointer[Result] // nil unless it is read, and neither pending nor gone
 	view   *View
 
@@ -24,6 +22,9 @@ type Entry struct {
 	faults  *bag.Bag
 	bytes   int
 	failure error // why it is gone, or is to go at the end of this step
+
+	// waker is the one holder that has anything new, if the entry is dirty and that is so.
+	waker *holder
 
 	holds     *hold    // the list of those that get its whole delta
 	selective *holders // the others
@@ -39,7 +40,7 @@ type Entry struct {
 }
 
 // entrySize includes the entry's slots in its view's table.
-const entrySize = int(unsafe.Sizeof(Entry{})) + 32
+const entrySize = int(unsafe.Sizeof(Entry{})) + 48
 
 // Err returns why the entry is gone, if it is: ErrStale, or an error for the client.
 func (e *Entry) Err() error { return e.failure }
@@ -67,7 +68,7 @@ func (e *Entry) absorb(p *pass, d delta) {
 	q := e.view.query
 	for _, c := range d {
 		if c.fault == "" {
-			p.keep(&e.rows, bag.NewItem(c.row, q.Order, q.Width, c.weight))
+			p.keepRow(&e.rows, c.row, q.Order, q.Width, c.weight)
 			continue
 		}
 		if e.faults == nil {

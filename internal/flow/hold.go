@@ -160,8 +160,13 @@ func (g *Graph) deliver(e *Entry, d delta, flipped bool) {
 }
 
 func (g *Graph) send(h *hold, d delta) {
-	if h.holder.entry.failure == nil {
-		h.holder.arrivals = append(h.holder.arrivals, arrival{h, d})
-		g.markDirty(h.holder.entry)
+	e := h.holder.entry
+	if e.failure != nil {
+		return
+	}
+	alone := !e.dirty || e.waker == h.holder
+	h.holder.arrivals = append(h.holder.arrivals, arrival{h, d})
+	if g.markDirty(e); alone {
+		e.waker = h.holder
 	}
 }

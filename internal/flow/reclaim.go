@@ -51,13 +51,10 @@ func (g *Graph) free(e *Entry) {
 	if e.root != nil {
 		e.root.close(g)
 	}
+	g.setResult(e, nil)
 	e.view.entries.remove(e)
 	g.entries.Add(-1)
 	g.bytes.Add(-int64(e.bytes))
-	if r := e.result.Swap(nil); r != nil {
-		r.uncharge()
-		g.retiring = append(g.retiring, r)
-	}
 	e.root, e.rows, e.faults = nil, bag.Bag{}, nil
 }
 
@@ -66,7 +63,10 @@ func (g *Graph) evict(e *Entry) {
 	g.evictions.Add(1)
 }
 
-func takeUse(e *Entry) bool { return e.used.Swap(false) }
+func takeUse(e *Entry) bool {
+	r := e.result.Load()
+	return r != nil && r.flags.And(^uint32(wasRead))&wasRead != 0
+}
 
 // reclaim frees what is no longer needed, and then what the budget has no room for.
 func (g *Graph) reclaim() {

@@ -6,73 +6,70 @@ import (
 	"unsafe"
 
 	"github.com/freshetdb/freshet/internal/bag"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/value"
 )
 
 // A Result is what an entry held from one version on. It is immutable, and its methods are lock-free.
+//
+// A hot read is bound by cache misses, so all that it needs is in the first 64 bytes, and it never looks at the entry.
 type Result struct {
-	version uint64
-	memos   atomic.Pointer[memo]
-	Rows    bag.Snapshot
-	Err     error // caused by the data, in place of rows
+	version  uint64
+	key      value.Packed
+	shortKey [8]byte // the bytes of key, if they fit
+	memo     memo    // the first
+	flags    atomic.Uint32
 
+	Rows bag.Snapshot
+	err  *sqlerr.Error
 	// before is the result that readers of the last version get, until all views have flipped to this one's.
 	before     atomic.Pointer[Result]
-	graph      *Graph
-	charged    atomic.Int64 // for memos; negative once retired
+	moreMemos  atomic.Pointer[memoList]
+	charged    atomic.Int64 // negative once retired
 	superseded atomic.Pointer[chan struct{}]
 }
 
 const resultSize = int64(unsafe.Sizeof(Result{}))
 
+// The flags of a result.
+const (
+	wasRead = 1 << iota // since eviction last looked
+	memoClaimed
+	memoReady
+)
+
+// Err returns the error that the data causes in place of rows, if there is one.
+func (r *Result) Err() error {
+	if r.err == nil {
+		return nil
+	}
+	return r.err
+}
+
 // Peek is View.Peek for an entry at hand. It is lock-free.
 func (e *Entry) Peek() (*Result, uint64) {
 	for {
 		version := e.view.graph.version.Load()
-		r := e.result.Load()
-		if r == nil {
-			return nil, 0
-		}
-		if r.version > version {
-			r = r.before.Load()
-		}
-		if r != nil && r.version <= version {
-			if !e.used.Load() {
-				e.used.Store(true)
-			}
+		if r := e.result.Load().at(version); r != nil || e.view.graph.version.Load() == version {
 			return r, version
-		} else if e.view.graph.version.Load() == version {
-			return nil, 0 // its first result is for a version that is not out yet
 		}
 	}
 }
 
-type memo struct {
-	key, value any
-	next       *memo
-}
-
-// Memo returns what Remember was given for a key, or nil.
-func (r *Result) Memo(key any) any {
-	for m := r.memos.Load(); m != nil; m = m.next {
-		if m.key == key {
-			return m.value
-		}
+// at takes an entry's newest result, loaded after version was, and returns the one for that version. It returns nil
+// if there is none, or if the version has moved on and that result is gone.
+func (r *Result) at(version uint64) *Result {
+	if r != nil && r.version > version {
+		r = r.before.Load()
 	}
-	return nil
-}
-
-// Remember keeps a form of the result, such as its encoding, and charges it to the budget.
-func (r *Result) Remember(key, value any, bytes int) {
-	m := &memo{key: key, value: value, next: r.memos.Load()}
-	if !r.memos.CompareAndSwap(m.next, m) {
-		return
+	if r == nil || r.version > version {
+		return nil
 	}
-	if n := int64(bytes) + int64(unsafe.Sizeof(*m)); r.charged.Add(n) > 0 {
-		r.graph.bytes.Add(n)
+	if r.flags.Load()&wasRead == 0 {
+		r.flags.Or(wasRead)
 	}
+	return r
 }
-
-func (r *Result) uncharge() { r.graph.bytes.Add(-max(r.charged.Swap(math.MinInt64/2), 0)) }
 
 var closed = make(chan struct{})
 
@@ -98,14 +95,10 @@ func (g *Graph) publishLater(e *Entry) {
 // sees one view ahead of another.
 func (g *Graph) publish(version uint64) {
 	for _, e := range g.publishing {
-		var r *Result
-		old := e.result.Load()
-		if !e.pending && e.failure == nil {
-			r = e.newResult(version)
-			r.before.Store(old)
-		}
-		if e.result.Store(r); old != nil {
-			g.retiring = append(g.retiring, old)
+		if e.pending || e.failure != nil {
+			g.setResult(e, nil)
+		} else {
+			g.setResult(e, e.newResult(version))
 		}
 	}
 	g.version.Store(version)
@@ -115,7 +108,6 @@ func (g *Graph) publish(version uint64) {
 		}
 	}
 	for _, r := range g.retiring {
-		r.uncharge()
 		if ch := r.superseded.Swap(&closed); ch != nil {
 			close(*ch)
 		}
@@ -123,15 +115,35 @@ func (g *Graph) publish(version uint64) {
 	g.publishing, g.retiring = reuse(g.publishing), reuse(g.retiring)
 }
 
+func (g *Graph) setResult(e *Entry, r *Result) {
+	old := e.result.Load()
+	if old == r {
+		return
+	}
+	if old != nil {
+		g.bytes.Add(-old.charged.Swap(math.MinInt64 / 2))
+		g.retiring = append(g.retiring, old)
+	}
+	e.result.Store(r)
+	e.view.entries.show(e, r)
+}
+
 func (e *Entry) newResult(version uint64) *Result {
-	r := &Result{version: version, graph: e.view.graph}
+	r := &Result{version: version, key: e.key}
+	if len(e.key) <= len(r.shortKey) {
+		r.key = value.Packed(value.Borrow(append(r.shortKey[:0], e.key...)))
+	}
+	if old := e.result.Load(); old != nil {
+		r.before.Store(old)
+		r.flags.Store(old.flags.Load() & wasRead)
+	}
 	r.charged.Store(resultSize)
-	r.graph.bytes.Add(resultSize)
+	e.view.graph.bytes.Add(resultSize)
 	if e.faults == nil || e.faults.Empty() {
 		r.Rows = e.rows.Freeze()
 	} else {
-		first, _ := e.faults.At(0)
-		r.Err = fault(first.Key).err()
+		first, _ := e.faults.First()
+		r.err = fault(first.Key).err()
 	}
 	return r
 }

@@ -303,15 +303,15 @@ func (s *simulation) compare(r *reader, got *flow.Result) {
 		s.results++
 		s.comparePlans(r)
 	}
-	s.mustNotBreak(got.Err)
+	s.mustNotBreak(got.Err())
 	class := "other rows"
-	if (got.Err == nil) != (r.failure == nil) {
-		class = fmt.Sprintf("the entry fails: %t, the executor: %t", got.Err != nil, r.failure != nil)
-	} else if got.Err != nil || slices.Equal(slices.Collect(got.Rows.Rows()), slices.Collect(r.rows.Rows())) {
+	if (got.Err() == nil) != (r.failure == nil) {
+		class = fmt.Sprintf("the entry fails: %t, the executor: %t", got.Err() != nil, r.failure != nil)
+	} else if got.Err() != nil || slices.Equal(slices.Collect(got.Rows.Rows()), slices.Collect(r.rows.Rows())) {
 		return
 	}
 	fail(class, "%s\nkey %v at version %d, %v\nentry:    %s\nexecutor: %s\n%s", r.sql, r.fullKey().Unpack(nil), s.version, s.now,
-		describe(got.Rows, got.Err), describe(r.rows, r.failure), strings.Join(plan.Explain(r.plan.Query, s.catalog), "\n"))
+		describe(got.Rows, got.Err()), describe(r.rows, r.failure), strings.Join(plan.Explain(r.plan.Query, s.catalog), "\n"))
 }
 
 // comparePlans holds the live plan to the one-off plan. PostgreSQL cannot, for a query that reads the clock. Which

@@ -32,8 +32,7 @@ func (s *sorter) pull(p *pass) (delta, bool) {
 			out = p.add(out, c.unplaced())
 			continue
 		}
-		it := bag.NewItem(c.row, s.Order, len(c.row), c.weight)
-		if p.keep(&s.rows, it); s.covers(it.Key) {
+		if key := p.keepRow(&s.rows, c.row, s.Order, len(c.row), c.weight); s.covers(key) {
 			out = p.add(out, c)
 		}
 	}

@@ -51,7 +51,7 @@ func (g *Graph) finish(version uint64) {
 }
 
 func (g *Graph) markDirty(e *Entry) {
-	if e.dirty || e.failure != nil {
+	if e.waker = nil; e.dirty || e.failure != nil {
 		return
 	}
 	height := e.view.height
@@ -85,7 +85,7 @@ func (g *Graph) run(e *Entry) {
 		if e.bytes > before && (g.grown == nil || e.bytes > g.grown.bytes) {
 			g.grown = e
 		}
-		p.entry = nil
+		p.entry, e.waker = nil, nil
 		if r := recover(); r != nil {
 			g.doom(e, causeOf(r))
 		}
@@ -143,6 +143,17 @@ func (p *pass) keep(b *bag.Bag, it bag.Item) {
 	before := b.Size()
 	b.Add(it)
 	p.charge(b.Size() - before)
+}
+
+// keepRow is keep for a row. It allocates only if the row is new to the bag.
+func (p *pass) keepRow(b *bag.Bag, row value.Row, order []value.KeyPart, width int, weight int64) (borrowedKey string) {
+	before := b.Size()
+	p.scratch = value.AppendKey(p.scratch[:0], row, order)
+	split := len(p.scratch)
+	p.scratch = row[:width].AppendPacked(p.scratch)
+	b.AddBorrowed(bag.Item{Key: value.Borrow(p.scratch), Split: split, Weight: weight})
+	p.charge(b.Size() - before)
+	return value.Borrow(p.scratch)
 }
 
 // mayFill reports whether to go on with a fill. One that waits its turn does not ride on a commit.

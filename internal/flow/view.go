@@ -34,7 +34,7 @@ type node interface {
 // An operator is one plan node's state for one entry. It cannot tell a fill from a commit.
 type operator interface {
 	// pull returns how the node's rows have changed since it was last pulled; the caller may overwrite the
-	// delta, but not its rows. It pulls its own inputs every time. Ready is false while a fill beneath it is
+	// delta, but not its rows. It pulls every input that may have anything. Ready is false while a fill beneath it is
 	// unfinished: the deltas still add up, but not yet to the right rows.
 	pull(p *pass) (out delta, ready bool)
 	// close gives up inner entries and interests.
@@ -74,10 +74,12 @@ func (g *Graph) View(q *plan.Query, zone *time.Location) *View {
 // Peek returns the result for a key and the version that it is right for, or nil if the key is a hole or is
 // pending. The key is borrowed. It is lock-free.
 func (v *View) Peek(key value.Packed) (*Result, uint64) {
-	if e := v.entries.find(key); e != nil {
-		return e.Peek()
+	for {
+		version := v.graph.version.Load()
+		if r := v.entries.result(key).at(version); r != nil || v.graph.version.Load() == version {
+			return r, version
+		}
 	}
-	return nil, 0
 }
 
 type compiler struct {

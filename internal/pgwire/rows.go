@@ -28,8 +28,8 @@ type rowFormat struct {
 	codes       formatCodes
 	description string // RowDescription or NoData, encoded
 
-	zone *time.Location // that key was made for
-	key  any
+	zone     *time.Location // that encoding is for
+	encoding engine.Form[byte]
 }
 
 func newRowFormat(columns []value.Field, codes formatCodes) (*rowFormat, error) {
@@ -56,12 +56,10 @@ func newRowFormat(columns []value.Field, codes formatCodes) (*rowFormat, error) 
 	return f, cmp.Or(codes.check(), err)
 }
 
-// A memoKey is all that encoded rows depend on besides their values. It has the types since statements with equal
-// plans share results.
-type memoKey string
-
-func (f *rowFormat) memoKey(zone *time.Location) any {
-	if f.key == nil || f.zone != zone {
+// form names all that encoded rows depend on besides their values. That includes the types, since statements with
+// equal plans share results.
+func (f *rowFormat) form(zone *time.Location) engine.Form[byte] {
+	if f.zone != zone {
 		key := value.AppendStringKey(nil, zone.String())
 		for i, column := range f.columns {
 			if f.codes.binary(i) {
@@ -69,9 +67,9 @@ func (f *rowFormat) memoKey(zone *time.Location) any {
 			}
 			key = appendTypeKey(key, column.Type)
 		}
-		f.zone, f.key = zone, memoKey(key)
+		f.zone, f.encoding = zone, engine.NewForm[byte](string(key))
 	}
-	return f.key
+	return f.encoding
 }
 
 func appendTypeKey(key []byte, t *value.Type) []byte {
@@ -120,16 +118,16 @@ func (c *conn) sendRows(f *rowFormat, result *engine.Result, start, end int64) e
 		_, err := c.streamRows(f, result, start, end, fullOutput)
 		return err
 	}
-	key := f.memoKey(c.session.Zone())
-	if encoded, ok := result.Entry.Memo(key).(string); ok {
-		c.out.write(encoded)
+	form := f.form(c.session.Zone())
+	if encoded, ok := form.Recall(result.Entry); ok {
+		c.out.write(value.Borrow(encoded))
 		return nil
 	}
 	first := len(c.out.open())
 	flushed, err := c.streamRows(f, result, start, end, first+largestMemo)
 	if err == nil && !flushed {
-		encoded := string(c.out.buf[first:])
-		c.server.engine.Remember(result.Entry, key, encoded, len(encoded))
+		encoded := slices.Clone(c.out.buf[first:])
+		engine.Remember(c.server.engine, result.Entry, form, encoded, len(encoded))
 	}
 	return err
 }

@@ -164,8 +164,9 @@ func (s *search) condsFor(it *item) (conds []*expr.Expr) {
 func (s *search) next() *item {
 	var best *item
 	var bestOffer offer
+	awaited := s.awaitedCols()
 	for _, it := range s.left {
-		if !it.required() || !s.ready(it) {
+		if !it.required() || !s.ready(it) || s.onlyExpands(it, awaited) {
 			continue
 		}
 		if o := s.offer(it); best == nil || o.joins && !bestOffer.joins || o.joins == bestOffer.joins && o.rows < bestOffer.rows {
@@ -175,7 +176,7 @@ func (s *search) next() *item {
 	if bestOffer.joins {
 		return best
 	}
-	if it := s.awaited(); it != nil {
+	if it := s.awaited(awaited); it != nil {
 		return it
 	}
 	if best != nil {
@@ -188,9 +189,15 @@ func (s *search) next() *item {
 	return s.left[slices.IndexFunc(s.left, s.ready)]
 }
 
-// awaited returns a left join or a computed column that is ready, and that a condition or an inner join needs.
-func (s *search) awaited() *item {
-	var cols colSet
+// onlyExpands reports whether an item is a function of the row that no condition or join waits for, as one in the
+// select list is. It must not fail for a row that WHERE drops.
+func (s *search) onlyExpands(it *item, awaited colSet) bool {
+	_, isFunction := it.rel.op.(*rel.Function)
+	return isFunction && it.needs.meets(s.own) && !awaited.meets(it.outputs)
+}
+
+// awaitedCols returns the columns that a condition or an inner join needs.
+func (s *search) awaitedCols() (cols colSet) {
 	for _, c := range s.conds {
 		cols.insertAll(c.cols)
 	}
@@ -199,6 +206,11 @@ func (s *search) awaited() *item {
 			cols.insertAll(it.needs)
 		}
 	}
+	return cols
+}
+
+// awaited returns a left join or a computed column that is ready, and that a condition or an inner join needs.
+func (s *search) awaited(cols colSet) *item {
 	for _, it := range s.left {
 		if !it.required() && cols.meets(it.outputs) && s.ready(it) {
 			return it

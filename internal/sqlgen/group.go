@@ -72,12 +72,14 @@ func (g *generator) grouped(b *selection) {
 	var keys []column
 	var by []*node
 	if !b.single && g.chance(70) {
-		if keys = some(g, b.scope.columns, 1+g.weighted(3, 1)); b.from.first != nil && g.chance(25) {
+		// A key must not be one that can fail, since HAVING may test it before WHERE is done.
+		plain := scope{b.from.columns, b.scope.outer, b.scope.rows}
+		if keys = some(g, plain.columns, 1+g.weighted(3, 1)); b.from.first != nil && g.chance(25) {
 			keys = []column{b.from.columns[0]}
 		}
 		if g.chance(15) {
 			k := g.kind()
-			keys = append(keys, column{kind: k, ref: sql("coalesce(#)", g.expr(b.scope, k, 1)), local: true})
+			keys = append(keys, column{kind: k, ref: sql("coalesce(#)", g.expr(plain, k, 1)), local: true})
 		}
 	}
 	for _, c := range keys {

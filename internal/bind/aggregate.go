@@ -12,8 +12,9 @@ import (
 
 // An aggregate is a call that a scope's Group computes.
 type aggregate struct {
-	call expr.AggregateCall
-	col  rel.Col
+	call   expr.AggregateCall
+	col    rel.Col
+	direct int // how many arguments come before WITHIN GROUP
 }
 
 // aggregate hands a call to the query that it belongs to, and returns the column of its result. That query is
@@ -38,7 +39,10 @@ func (b *binder) aggregate(s *scope, name string, n *ast.FuncCall) *expr.Expr {
 	if i < 0 {
 		i = len(owner.aggregates)
 		b.requireFewCalls(i, n.Location)
-		owner.aggregates = append(owner.aggregates, aggregate{call, b.newCol(owner, call.Func.Result)})
+		owner.aggregates = append(owner.aggregates, aggregate{call: call, col: b.newCol(owner, call.Func.Result)})
+		if n.AggWithinGroup {
+			owner.aggregates[i].direct = len(n.Args)
+		}
 	}
 	return b.refer(owner.aggregates[i].col.Expr(), n.Location, toAggregate)
 }
@@ -73,6 +77,9 @@ func (b *binder) refuseWithin(refs []reference, s *scope, kind referenceKind, co
 
 func (b *binder) aggregateCall(s *scope, name string, n *ast.FuncCall) expr.AggregateCall {
 	args := b.arguments(s, name, n)
+	if n.AggWithinGroup {
+		args = b.orderedArguments(s, args, n)
+	}
 	var filter *expr.Expr
 	if n.AggFilter != nil {
 		outer := s.enter(inFilter)
@@ -85,11 +92,32 @@ func (b *binder) aggregateCall(s *scope, name string, n *ast.FuncCall) expr.Aggr
 		b.fail(n.Location, sqlerr.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", name)
 	}
 	b.noteUntyped(call.Args)
-	call.Distinct, call.Filter, call.Order = n.AggDistinct, filter, b.sortKeys(s, n.AggOrder)
+	call.Distinct, call.Filter = n.AggDistinct, filter
+	if n.AggWithinGroup {
+		key := expr.SortKey{Expr: call.Args[len(args)-1]}
+		key.Desc, key.NullsFirst = b.direction(n.AggOrder[0].GetSortBy(), key.Expr.Type)
+		call.Order = []expr.SortKey{key}
+	} else {
+		call.Order = b.sortKeys(s, n.AggOrder)
+	}
 	if call.Distinct {
 		b.distinctArguments(&call, args, n)
 	}
 	return call
+}
+
+// orderedArguments appends the argument of WITHIN GROUP to the direct ones, which must be the same for each row.
+func (b *binder) orderedArguments(s *scope, direct []*expr.Expr, n *ast.FuncCall) []*expr.Expr {
+	if len(n.AggOrder) > 1 {
+		b.fail(n.Location, sqlerr.UndefinedFunction, "function %s does not take several keys in WITHIN GROUP",
+			lastName(n.Funcname))
+	}
+	for i, arg := range direct {
+		if isVolatile(arg) || arg.Contains(func(x *expr.Expr) bool { return x.Op == expr.Subquery }) {
+			b.unsupported(location(n.Args[i]), "a subquery or a volatile function before WITHIN GROUP")
+		}
+	}
+	return append(direct, b.expr(s, n.AggOrder[0].GetSortBy().Node))
 }
 
 // distinctArguments checks a DISTINCT call, and gives it the order in which PostgreSQL removes duplicates.

@@ -30,13 +30,18 @@ func (b *binder) call(s *scope, n *ast.FuncCall) *expr.Expr {
 }
 
 func (b *binder) functionName(n *ast.FuncCall) string {
-	switch {
-	case n.AggWithinGroup:
-		b.unsupported(n.Location, "WITHIN GROUP")
+	name := b.builtinName("function", n.Funcname, n.Location)
+	switch ordered := builtin.IsOrderedSet(name); {
 	case n.FuncVariadic:
 		b.unsupported(n.Location, "VARIADIC")
+	case n.AggWithinGroup && !ordered:
+		b.unsupported(n.Location, "%s with WITHIN GROUP", name)
+	case ordered && !n.AggWithinGroup:
+		b.fail(n.Location, sqlerr.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", name)
+	case ordered && n.Over != nil:
+		b.unsupported(n.Location, "OVER for ordered-set aggregate %s", name)
 	}
-	return b.builtinName("function", n.Funcname, n.Location)
+	return name
 }
 
 // function calls a scalar function by name.

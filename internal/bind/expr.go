@@ -39,6 +39,8 @@ func (b *binder) dispatch(s *scope, node *ast.Node) *expr.Expr {
 		return b.typeCast(s, n.TypeCast)
 	case *ast.Node_FuncCall:
 		return b.call(s, n.FuncCall)
+	case *ast.Node_GroupingFunc:
+		return b.groupingCall(s, n.GroupingFunc)
 	case *ast.Node_SubLink:
 		return b.subLink(s, n.SubLink)
 	case *ast.Node_NullTest:

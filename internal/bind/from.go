@@ -174,6 +174,10 @@ func (b *binder) view(v *catalog.View) *query {
 // functions binds a function in FROM, or several in ROWS FROM.
 func (b *binder) functions(s *scope, n *ast.RangeFunction) source {
 	s.enter(inFunction)
+	if n.Coldeflist != nil && (n.Ordinality || len(n.Functions) > 1) {
+		b.fail(location(n.Coldeflist[0]), sqlerr.SyntaxError,
+			"with WITH ORDINALITY or several functions, a column definition list must be inside ROWS FROM()")
+	}
 	it := &item{}
 	var calls []setCall
 	for _, f := range n.Functions {
@@ -181,10 +185,7 @@ func (b *binder) functions(s *scope, n *ast.RangeFunction) source {
 		if parts := f.GetList().Items; len(parts) > 1 && definitions == nil {
 			definitions = parts[1].GetList().GetItems()
 		}
-		if definitions != nil {
-			b.unsupported(location(definitions[0]), "a column definition list")
-		}
-		for _, call := range b.fromCalls(s, node) {
+		for _, call := range b.fromCalls(s, node, definitions) {
 			b.numberColumns(s, &call)
 			calls = append(calls, call)
 			for i, field := range call.fn.Columns {
@@ -204,13 +205,16 @@ func (b *binder) functions(s *scope, n *ast.RangeFunction) source {
 	if n.Ordinality {
 		it.columns = append(it.columns, column{name: "ordinality", col: ordinal.Col})
 	}
-	it.scalar = len(it.columns) == 1
+	it.scalar = len(it.columns) == 1 && n.Coldeflist == nil
 	b.alias(it, n.Alias)
 	return source{node: node, items: []*item{it}, order: []rel.Order{ordinal}}
 }
 
 // fromCalls binds one function in FROM. There, unnest(a, b) is unnest(a) beside unnest(b).
-func (b *binder) fromCalls(s *scope, node *ast.Node) (calls []setCall) {
+func (b *binder) fromCalls(s *scope, node *ast.Node, definitions []*ast.Node) (calls []setCall) {
+	if definitions != nil {
+		return []setCall{b.recordCall(s, node, definitions)}
+	}
 	n := node.GetFuncCall()
 	if n == nil || !builtin.IsSetFunction(b.functionName(n)) {
 		return []setCall{singleton(b.typed(b.expr(s, node)))}

@@ -11,32 +11,24 @@ import (
 	"github.com/freshetdb/freshet/internal/value"
 )
 
-// groupBy binds GROUP BY, adding to the outputs any key that is not among them.
-func (sel *selection) groupBy(nodes []*ast.Node) {
+// groupKey binds one key of GROUP BY, adding it to the outputs if it is not among them, and returns its position
+// among the keys.
+func (sel *selection) groupKey(n *ast.Node) int {
 	b := sel.b
-	b.requireFewColumns(len(nodes))
-	for _, n := range nodes {
-		if row := n.GetRowExpr(); row.GetRowFormat() == ast.CoercionForm_COERCE_IMPLICIT_CAST {
-			sel.groupBy(row.Args)
-			continue
-		} else if set := n.GetGroupingSet(); set.GetKind() == ast.GroupingSetKind_GROUPING_SET_EMPTY {
-			continue
-		} else if set != nil {
-			b.unsupported(set.Location, "GROUPING SETS, ROLLUP or CUBE")
+	key := sel.outputs[sel.findOutput(n, inGroupBy)].e
+	b.readsColumn(key, func(column *expr.Expr) bool {
+		origin := b.origins[column.Index]
+		if origin.scope == sel.scope && (origin.kind == toAggregate || origin.kind == toWindow) {
+			b.refuseCall(origin.kind, sel.whereUsed(column), inGroupBy)
 		}
-		key := sel.outputs[sel.findOutput(n, inGroupBy)].e
-		b.readsColumn(key, func(column *expr.Expr) bool {
-			origin := b.origins[column.Index]
-			if origin.scope == sel.scope && (origin.kind == toAggregate || origin.kind == toWindow) {
-				b.refuseCall(origin.kind, sel.whereUsed(column), inGroupBy)
-			}
-			return false
-		})
-		b.requireOrder(key.Type, "equality", n)
-		if !slices.ContainsFunc(sel.groupKeys, key.Equal) {
-			sel.groupKeys = append(sel.groupKeys, key)
-		}
+		return false
+	})
+	b.requireOrder(key.Type, "equality", n)
+	if i := slices.IndexFunc(sel.groupKeys, key.Equal); i >= 0 {
+		return i
 	}
+	sel.groupKeys = append(sel.groupKeys, key)
+	return len(sel.groupKeys) - 1
 }
 
 func (b *binder) refuseCall(kind referenceKind, at int32, c clause) {
@@ -63,6 +55,15 @@ type grouping struct {
 	node     *rel.Group
 	computed projection   // the keys that are not columns of the input
 	provided map[int]bool // columns that exist above the Group
+	replaced []replacedKey
+	sets     *rel.Values // a row for each grouping set; nil for a plain GROUP BY
+}
+
+// A replacedKey is a key that has another column above the Group.
+type replacedKey struct {
+	e        *expr.Expr
+	col      rel.Col
+	optional bool // some grouping sets lack it
 }
 
 // group adds the Group, and restates all that is computed above it.
@@ -70,9 +71,8 @@ func (sel *selection) group() {
 	sel.expandSets(func(call setCall) bool { return sel.b.feeds(call, sel.groupKeys) })
 	g := grouping{selection: sel, node: &rel.Group{Scalar: sel.groupKeys == nil}, computed: sel.projection()}
 	g.provided = map[int]bool{}
-	for _, key := range sel.groupKeys {
-		g.addKey(g.computed.column(key))
-	}
+	g.addKeys()
+	g.addGroupingCalls()
 	for _, a := range sel.scope.aggregates {
 		if a.call.Func.Kind == expr.Folded && len(a.call.Order) == 0 && !a.call.Distinct {
 			a.call.Order = sortKeys(sel.order)
@@ -83,6 +83,9 @@ func (sel *selection) group() {
 	g.restateAll()
 	g.node.Input = g.computed.over(sel.root)
 	sel.root, sel.order, sel.identity = g.node, nil, ascending(g.node.Keys)
+	if g.sets != nil || len(sel.groupSets) > 1 {
+		sel.root = g.forEachSet()
+	}
 }
 
 func (g *grouping) addKey(col rel.Col) {
@@ -99,6 +102,11 @@ func (g *grouping) restateAll() {
 	for _, call := range s.setCalls {
 		for _, col := range call.cols {
 			g.provided[col.ID] = true
+		}
+	}
+	for _, a := range s.aggregates {
+		for i, arg := range a.call.Args[:a.direct] {
+			a.call.Args[i] = g.restate(arg) // the keys exist beneath the Group too
 		}
 	}
 	for i := range g.outputs {
@@ -139,15 +147,19 @@ func (g *grouping) restate(e *expr.Expr) *expr.Expr {
 
 // computedKey returns the key that holds the value of e, or nil. A context may have relabelled e's type.
 func (g *grouping) computedKey(e *expr.Expr) *expr.Expr {
-	g.b.search(len(g.computed.exprs))
-	for i, key := range g.computed.exprs {
+	g.b.search(len(g.replaced))
+	for _, replaced := range g.replaced {
+		key := replaced.e
+		if key == e && replaced.optional { // even a constant
+			return replaced.col.Expr()
+		}
 		if key.Op != e.Op || e.Op == expr.Const || e.Op == expr.Call && !sameType(e.Func.Result, key.Func.Result) {
 			continue
 		}
 		relabelled := *e
 		relabelled.Type = key.Type
 		if g.b.alike(&relabelled, key) {
-			return expr.NewColumn(e.Type, g.computed.cols[i].ID)
+			return expr.NewColumn(e.Type, replaced.col.ID)
 		}
 	}
 	return nil
@@ -158,7 +170,9 @@ func (g *grouping) restateSubquery(index int) {
 		q.Expr = g.restate(q.Expr)
 	}
 	for _, ref := range g.b.correlations[index] {
-		if !g.available(ref.e.Index) {
+		if slices.ContainsFunc(g.replaced, func(key replacedKey) bool { return key.optional && key.e.Equal(ref.e) }) {
+			g.b.unsupported(ref.at, "a subquery that uses a column which only some grouping sets have")
+		} else if !g.available(ref.e.Index) {
 			g.b.fail(ref.at, sqlerr.GroupingError, `subquery uses ungrouped column "%s" from outer query`,
 				g.scope.columnName(ref.e.Index))
 		}

@@ -102,6 +102,8 @@ func (b *binder) suggestedName(node *ast.Node) (name string, firm bool) {
 		name = "array"
 	case *ast.Node_RowExpr:
 		name = "row"
+	case *ast.Node_GroupingFunc:
+		name = "grouping"
 	case *ast.Node_CoalesceExpr:
 		name = "coalesce"
 	case *ast.Node_MinMaxExpr:

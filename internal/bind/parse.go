@@ -18,7 +18,9 @@ func Parse(sql string) (_ []*Statement, err error) {
 	}
 	tree, err := parser.ParseToTree(sql)
 	if refusal, ok := errors.AsType[*parser.Error](err); ok {
-		return nil, parseError(innermost(sql, refusal))
+		if tree, err = parseChainedTests(sql, refusal); err != nil {
+			return nil, err
+		}
 	} else if err != nil {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "%v", err)
 	}
@@ -42,11 +44,7 @@ func innermost(sql string, e *parser.Error) *parser.Error {
 			!strings.EqualFold(e.Message, `syntax error at or near "with"`) {
 			break
 		}
-		offset := 0
-		for range e.Cursorpos - 1 {
-			_, size := utf8.DecodeRuneInString(sql[offset:])
-			offset += size
-		}
+		offset := byteOffset(sql, e.Cursorpos)
 		if !strings.HasSuffix(strings.TrimSpace(sql[:offset]), "(") {
 			break
 		}
@@ -62,6 +60,15 @@ func innermost(sql string, e *parser.Error) *parser.Error {
 		e = inner
 	}
 	return e
+}
+
+// byteOffset is the inverse of position.
+func byteOffset(sql string, position int) (offset int) {
+	for range position - 1 {
+		_, size := utf8.DecodeRuneInString(sql[offset:])
+		offset += size
+	}
+	return offset
 }
 
 // parseCodes gives the SQLSTATE of the parser's errors that are not syntax errors, by a part of the message.

@@ -25,6 +25,7 @@ type scope struct {
 	open    []*cte // the recursive ones that are being bound, outermost first
 
 	aggregates   []aggregate
+	groupings    []groupingCall
 	windows      []window
 	namedWindows []*windowSpec
 	setCalls     []setCall

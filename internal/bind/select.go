@@ -23,14 +23,18 @@ type selection struct {
 	firstOutputRef int
 	having         *expr.Expr
 	groupKeys      []*expr.Expr
+	groupSets      []keySet
 	sorts          []sortItem
 	distinctOn     []int // outputs
+
+	volatileCallsBefore int // the binder's count, as FROM began
 }
 
 func (sel *selection) projection() projection { return projection{b: sel.b, scope: sel.scope} }
 
 func (sel *selection) selectFrom(n *ast.SelectStmt) {
 	b, s := sel.b, sel.scope
+	sel.volatileCallsBefore = b.volatileCalls
 	from := b.from(s, source{}, n.FromClause)
 	sel.root, sel.order, sel.sorted, sel.identity = from.node, from.order, from.sorted, from.identity
 
@@ -41,11 +45,11 @@ func (sel *selection) selectFrom(n *ast.SelectStmt) {
 	sel.root = filtered(sel.root, b.clauseCondition(s, inWhere, n.WhereClause))
 	sel.having = b.clauseCondition(s, inHaving, n.HavingClause)
 	sel.orderBy(n.SortClause)
-	sel.groupBy(n.GroupClause)
+	sel.groupBy(n)
 	distinct := sel.distinctClause(n.DistinctClause)
 	limit := sel.limitClause(n)
 	b.windowClause(s, n.WindowClause)
-	grouped := n.GroupClause != nil || sel.having != nil || s.aggregates != nil
+	grouped := n.GroupClause != nil || sel.having != nil || s.aggregates != nil || s.groupings != nil
 	sel.locking(n, grouped)
 
 	if grouped {
@@ -174,7 +178,8 @@ func (sel *selection) finishList(n *ast.SelectStmt, name string) {
 		sel.orderBy(n.SortClause)
 	}
 	s := sel.scope
-	if n.Larg != nil && len(sel.outputs) > sel.shown || s.aggregates != nil || s.windows != nil || s.setCalls != nil {
+	computes := s.aggregates != nil || s.groupings != nil || s.windows != nil || s.setCalls != nil
+	if n.Larg != nil && len(sel.outputs) > sel.shown || computes {
 		sel.b.check(location(sel.outputs[len(sel.outputs)-1].node),
 			sqlerr.New(sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
 				WithDetail("Only result column names can be used, not expressions or functions."))

@@ -27,8 +27,37 @@ type setCall struct {
 func (b *binder) resolveSet(name string, args []*expr.Expr, n *ast.FuncCall) setCall {
 	fn, args, err := b.resolver.SetFunction(name, args)
 	b.check(n.Location, err)
+	if builtin.ReturnsRecords(name) {
+		b.fail(n.Location, sqlerr.SyntaxError, `a column definition list is required for functions returning "record"`)
+	}
 	b.requirePlainCall(name, n)
 	b.noteUntyped(args)
+	return setCall{fn: fn, args: args}
+}
+
+// recordCall binds a function in FROM that has a column definition list.
+func (b *binder) recordCall(s *scope, node *ast.Node, definitions []*ast.Node) setCall {
+	n := node.GetFuncCall()
+	if n == nil || !builtin.ReturnsRecords(b.functionName(n)) {
+		b.fromCalls(s, node, nil)
+		b.fail(location(definitions[0]), sqlerr.SyntaxError,
+			`a column definition list is only allowed for functions returning "record"`)
+	}
+	b.requireFewColumns(len(definitions))
+	name := b.functionName(n)
+	var columns []value.Field
+	for _, definition := range definitions {
+		def := definition.GetColumnDef()
+		if def.CollClause != nil {
+			b.unsupported(def.CollClause.Location, "COLLATE in a column definition list")
+		} else if slices.ContainsFunc(columns, func(f value.Field) bool { return f.Name == def.Colname }) {
+			b.fail(nowhere, sqlerr.DuplicateColumn, `column name "%s" specified more than once`, def.Colname)
+		}
+		columns = append(columns, value.Field{Name: def.Colname, Type: b.typeName(def.TypeName)})
+	}
+	fn, args, err := b.resolver.RecordFunction(name, b.arguments(s, name, n), columns)
+	b.check(n.Location, err)
+	b.requirePlainCall(name, n)
 	return setCall{fn: fn, args: args}
 }
 

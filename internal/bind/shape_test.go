@@ -170,19 +170,21 @@ func TestTargetReadsColumnsByPosition(t *testing.T) {
 func TestUnsupportedSQLIsNamed(t *testing.T) {
 	env := testEnv(t)
 	for sql, name := range map[string]string{
-		"SELECT a FROM t GROUP BY ROLLUP (a)":                          "ROLLUP",
-		"WITH d AS (DELETE FROM t RETURNING a) TABLE d":                "DELETE in WITH",
-		"SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY a) FROM t": "WITHIN GROUP",
-		"SELECT * FROM t TABLESAMPLE system (1)":                       "TABLESAMPLE",
-		"SELECT * FROM jsonb_to_recordset('[]') x (a int)":             "column definition list",
-		`SELECT s COLLATE "en_US" FROM t`:                              "en_US",
-		"SELECT '::1'::inet":                                           "type inet",
-		"SELECT xmlelement(name a)":                                    "XML",
-		"UPDATE recent SET s = ''":                                     "UPDATE on a view",
-		"COPY t TO STDOUT":                                             "COPY TO",
-		"COPY t FROM 'rows.txt'":                                       "file",
-		"LISTEN news":                                                  "LISTEN",
-		"MERGE INTO t USING u ON true WHEN MATCHED THEN DELETE":        "MERGE",
+		"SELECT (SELECT t.a) FROM t GROUP BY ROLLUP (a)":        "grouping sets",
+		"SELECT sum(random()) FROM t GROUP BY CUBE (a)":         "volatile",
+		"WITH d AS (DELETE FROM t RETURNING a) TABLE d":         "DELETE in WITH",
+		"SELECT rank(1) WITHIN GROUP (ORDER BY a) FROM t":       "WITHIN GROUP",
+		"SELECT * FROM t TABLESAMPLE system (1)":                "TABLESAMPLE",
+		"SELECT jsonb_populate_record(t, '{}') FROM t":          "populate",
+		"SELECT 'today +02'::timestamptz":                       "today",
+		`SELECT s COLLATE "en_US" FROM t`:                       "en_US",
+		"SELECT '::1'::inet":                                    "type inet",
+		"SELECT xmlelement(name a)":                             "XML",
+		"UPDATE recent SET s = ''":                              "UPDATE on a view",
+		"COPY t TO STDOUT":                                      "COPY TO",
+		"COPY t FROM 'rows.txt'":                                "file",
+		"LISTEN news":                                           "LISTEN",
+		"MERGE INTO t USING u ON true WHEN MATCHED THEN DELETE": "MERGE",
 	} {
 		if _, err := bindSQL(env, sql); !sqlerr.Is(err, sqlerr.FeatureNotSupported) || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: got %v, want 0A000 naming %s", sql, err, name)

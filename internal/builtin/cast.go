@@ -94,6 +94,11 @@ func (r *Resolver) typeLiteral(e *expr.Expr, to *value.Type, parse textParser) (
 	if e.Value.IsNull() {
 		return e.As(to), nil
 	}
+	if r.ReadLiteral == nil { // otherwise the literal is to be stored, and needs one value for good
+		if relative := r.relativeLiteral(e.Value.Str(), to); relative != nil {
+			return relative, nil
+		}
+	}
 	v, err := parse(e.Value.Str(), cmp.Or(r.Zone, time.UTC))
 	if err != nil && r.Position != nil {
 		return nil, sqlerr.From(err).At(r.Position(e))

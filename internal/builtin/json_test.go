@@ -141,3 +141,9 @@ func TestBuildingJSON(t *testing.T) {
 		j.check(callsOf(name, inputs), callsOf(name, inputs, bareLiterals("t")))
 	}
 }
+
+func init() {
+	for _, name := range []string{"json_to_record", "json_to_recordset", "jsonb_to_record", "jsonb_to_recordset"} {
+		notCompared[name] = "it needs a column definition list, so the engine's scripts compare it"
+	}
+}

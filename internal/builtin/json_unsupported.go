@@ -10,7 +10,7 @@ import (
 
 var (
 	jsonPathFunction   = regexp.MustCompile(`^jsonb_path_(exists|match|query|query_array|query_first)(_tz)?$`)
-	jsonRecordFunction = regexp.MustCompile(`^jsonb?_(to|populate)_record(set)?$`)
+	jsonRecordFunction = regexp.MustCompile(`^jsonb?_populate_record(set)?$`)
 )
 
 // unsupportedJSONCall refuses by name a function or an operator that PostgreSQL has, or returns nil.

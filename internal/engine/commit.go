@@ -7,6 +7,7 @@ import (
 
 	"github.com/freshetdb/freshet/internal/catalog"
 	"github.com/freshetdb/freshet/internal/flow"
+	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/store"
 	"github.com/freshetdb/freshet/internal/table"
 )
@@ -66,7 +67,9 @@ func (g *commitGroups) failed() error {
 
 func (g *commitGroups) apply(s store.Store, batch store.Batch) error {
 	if g.failure == nil {
-		if err := s.Apply(batch); err != nil {
+		if err := s.Apply(batch); sqlerr.Is(err, sqlerr.ProgramLimitExceeded) {
+			return err // refused whole, so the store is as it was
+		} else if err != nil {
 			g.failure = fmt.Errorf("commit: %w", err)
 		}
 	}

@@ -105,7 +105,8 @@ func (h *hold) drop(g *Graph) {
 func (e *Entry) allHolds() iter.Seq[*hold] {
 	return func(yield func(*hold) bool) {
 		list := func(h *hold) bool {
-			for ; h != nil && yield(h); h = h.next {
+			for h != nil && yield(h) {
+				h = h.next
 			}
 			return h == nil
 		}

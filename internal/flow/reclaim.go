@@ -81,13 +81,17 @@ func (g *Graph) reclaim() {
 	for n := g.options.Chunk; n > 0 && g.orphans.len() > 0; n-- {
 		g.freeOrphan()
 	}
-	for g.OverBudget() && g.freeOne() {
-	}
+	g.fitBudget()
 	if e := g.toRefuse(); e != nil {
 		g.doom(e, errTooBig)
 		g.freeDoomed()
-		for g.OverBudget() && g.freeOne() {
-		}
+		g.fitBudget()
+	}
+}
+
+func (g *Graph) fitBudget() {
+	for g.OverBudget() && g.canFree() {
+		g.freeOne()
 	}
 }
 
@@ -118,17 +122,14 @@ func (g *Graph) freeOrphan() {
 	}
 }
 
-// freeOne frees an orphan or evicts an entry, and reports false if there is neither.
-func (g *Graph) freeOne() bool {
-	switch {
-	case g.orphans.len() > 0:
+func (g *Graph) canFree() bool { return g.orphans.len()+g.lru.Len() > 0 }
+
+func (g *Graph) freeOne() {
+	if g.orphans.len() > 0 {
 		g.freeOrphan()
-	case g.lru.Len() > 0:
+	} else {
 		g.evict(g.lru.Victim(takeUse))
-	default:
-		return false
 	}
-	return true
 }
 
 // OverBudget reports whether a step would evict. It is lock-free.
@@ -137,7 +138,8 @@ func (g *Graph) OverBudget() bool { return g.bytes.Load() > g.options.Budget }
 // EvictAll drops every entry that no pin holds, inner ones too.
 func (g *Graph) EvictAll() {
 	g.begin()
-	for g.freeOne() {
+	for g.canFree() {
+		g.freeOne()
 	}
 	g.finish(g.Version())
 }

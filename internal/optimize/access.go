@@ -110,7 +110,11 @@ func (o *optimizer) scanEstimate(s *rel.Scan, equal []comparison, others int) es
 	}
 	rows := o.tableRows(s.Table)
 	for _, c := range equal {
-		column := columnOf(s, c.own)
+		column, least := columnOf(s, c.own), 0.0
+		// Joined to a table of m rows, each of those has at least its share.
+		if other := o.tableOf[c.fixed.Index]; c.fixed.Op == expr.Column && other != nil {
+			least = rows / o.tableRows(other)
+		}
 		switch {
 		case c.own.Type.Is(value.Bool) || c.fixed.Op == expr.Const && c.op == expr.NotDistinct:
 			rows /= 2
@@ -119,6 +123,7 @@ func (o *optimizer) scanEstimate(s *rel.Scan, equal []comparison, others int) es
 		default:
 			rows = math.Pow(rows, 0.5)
 		}
+		rows = max(rows, least)
 	}
 	return estimate{rows: rows}.filtered(others)
 }

@@ -16,7 +16,7 @@ func (o *optimizer) normalize(n rel.Node) *block {
 	switch n := n.(type) {
 	case *rel.Scan:
 		for i, c := range n.Cols {
-			o.names[c.ID] = n.Table.Name.Object + "." + n.Table.Columns[i].Name
+			o.names[c.ID], o.tableOf[c.ID] = n.Table.Name.Object+"."+n.Table.Columns[i].Name, n.Table
 		}
 		return blockOf(newRelation(n, setOf(n.Cols...), nil))
 	case *rel.Values:

@@ -52,6 +52,7 @@ type optimizer struct {
 	literals     value.Row
 	volatility   expr.Volatility
 	names        map[int]string
+	tableOf      map[int]*catalog.Table
 	previous     map[*rel.Previous]*relation
 	estimates    map[estimateKey]estimate
 	literalsStay int
@@ -71,7 +72,10 @@ func Query(q *rel.Query, options Options) (p *Plan, err error) {
 		}
 	}()
 	options.BigJoin = cmp.Or(options.BigJoin, 10_000)
-	o := &optimizer{Options: options, space: *q.Space, env: expr.Env{Zone: options.Zone}, names: map[int]string{}}
+	o := &optimizer{
+		Options: options, space: *q.Space, env: expr.Env{Zone: options.Zone},
+		names: map[int]string{}, tableOf: map[int]*catalog.Table{},
+	}
 	for _, t := range q.Space.Params {
 		o.addParam(o.space.NewCol(t))
 	}

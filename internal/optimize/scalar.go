@@ -60,10 +60,10 @@ func goesOn(op expr.Op, i int, args []*expr.Expr) *expr.Expr {
 // condition is scalar for an expression of which it matters only whether it is true. That spares IN the work
 // of telling false from NULL.
 func (o *optimizer) condition(b *block, e *expr.Expr, guard []*expr.Expr) *expr.Expr {
-	switch {
-	case e.Op == expr.Subquery:
+	switch e.Op {
+	case expr.Subquery:
 		return o.hoistCondition(b, o.space.Subqueries[e.Index], guard)
-	case e.Op == expr.And || e.Op == expr.Or:
+	case expr.And, expr.Or:
 		args := make([]*expr.Expr, len(e.Args))
 		for i, arg := range e.Args {
 			args[i] = o.condition(b, arg, guard)

@@ -44,7 +44,8 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-// reportSkipped also writes to the terminal, since go test hides the output of a listed package that passes.
+// reportSkipped also writes to the terminal, or else to the standard error of go test, which hides the output of a
+// listed package that passes.
 func reportSkipped() {
 	var tests []string
 	for _, name := range shared.skipped {
@@ -57,9 +58,12 @@ func reportSkipped() {
 	if out, err := os.Stdout.Stat(); testing.Verbose() || err == nil && out.Mode()&os.ModeCharDevice != 0 {
 		return
 	}
-	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
-		fmt.Fprint(terminal, line)
-		terminal.Close()
+	for _, path := range []string{"/dev/tty", fmt.Sprintf("/proc/%d/fd/2", os.Getppid())} {
+		if out, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0); err == nil {
+			fmt.Fprint(out, line)
+			out.Close()
+			return
+		}
 	}
 }
 

@@ -232,15 +232,15 @@ type Threshold struct {
 func (t *Threshold) Edge(bound bag.Snapshot) string {
 	for it := range bound.All() {
 		row := it.Row().Unpack(make(value.Row, 0, 2))
-		v := row[0]
-		if len(row) > 1 && row[1].Bool() {
+		switch v := row[0]; {
+		case len(row) > 1 && row[1].Bool():
 			return "\xff"
-		} else if v.IsNull() {
-			break
-		} else if t.Equal {
+		case v.IsNull():
+		case t.Equal:
 			return value.PrefixEnd(string(t.Column.Append(nil, v)))
+		default:
+			return string(t.Column.Append(nil, v))
 		}
-		return string(t.Column.Append(nil, v))
 	}
 	return ""
 }

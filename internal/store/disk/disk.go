@@ -22,10 +22,11 @@ import (
 const maxBatch = min(math.MaxUint32, math.MaxInt) - 1<<20
 
 type disk struct {
-	reader // of the newest state
-	db     *pebble.DB
-	fs     *failsafe
-	lock   *pebble.Lock
+	reader   // of the newest state
+	db       *pebble.DB
+	fs       *failsafe
+	lock     *pebble.Lock
+	ceilings ceilings
 
 	batch    *pebble.Batch // the one that Apply is building
 	batchErr error
@@ -52,7 +53,7 @@ func open(dir string, o Options) (*disk, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &disk{fs: newFailsafe(o.FS, o.Logger), lock: lock}
+	d := &disk{fs: newFailsafe(o.FS, o.Logger), lock: lock, ceilings: ceilings{}}
 	if d.db, err = pebble.Open(dir, pebbleOptions(o, d.fs, lock)); err != nil {
 		return nil, errors.Join(cmp.Or(d.fs.err(), err), lock.Close())
 	}
@@ -80,6 +81,9 @@ func (d *disk) Apply(b store.Batch) error {
 	}
 	d.batch, d.batchErr = d.db.NewBatch(), nil
 	defer d.batch.Close()
+	if len(b.Erase) > 0 {
+		clear(d.ceilings) // or those of dropped indexes would stay for ever
+	}
 	for _, span := range b.Erase {
 		if err := d.addErase(span); err != nil {
 			return err
@@ -120,7 +124,7 @@ func (d *disk) addWrite(w store.Write) bool {
 	case w.Delete:
 		d.batchErr = d.batch.Delete(bytesOf(w.Key), nil)
 	default:
-		d.batchErr = d.batch.Set(bytesOf(w.Key), bytesOf(w.Value), nil)
+		d.batchErr = cmp.Or(d.raiseCeiling(w.Key), d.batch.Set(bytesOf(w.Key), bytesOf(w.Value), nil))
 	}
 	return d.batchErr == nil
 }

@@ -81,10 +81,12 @@ func (sel *selection) groupingSets(n *ast.Node) []keySet {
 	}
 	for _, element := range set.Content {
 		more := sel.groupingSets(element)
-		if set.Kind == ast.GroupingSetKind_GROUPING_SET_ROLLUP {
+		switch set.Kind {
+		case ast.GroupingSetKind_GROUPING_SET_ROLLUP:
 			more = sel.unite(sets[len(sets)-1:], more)
-		} else if set.Kind == ast.GroupingSetKind_GROUPING_SET_CUBE {
+		case ast.GroupingSetKind_GROUPING_SET_CUBE:
 			more = sel.unite(sets, more)
+		default:
 		}
 		sets = append(sets, more...)
 		sel.requireFewSets(len(sets))

@@ -22,7 +22,9 @@ func (b *builder) lower(r *relation, conds []*expr.Expr, need colSet) stream {
 	}
 	known := r.free.union(r.outputs).union(colsOf(below...))
 	keyed, plain := partition(above, func(c *expr.Expr) bool { return !colsOf(c).within(known) })
-	if len(keyed) > 0 && worthSharing(r) {
+	// Sharing computes all of a relation, and a recursion may have no end but its limit.
+	stopsEarly := b.underLazyLimit && r.recurses && colsOf(keyed...).within(known.union(b.paramSet))
+	if len(keyed) > 0 && worthSharing(r) && !stopsEarly {
 		return b.shared(r, append(below, plain...), keyed, need)
 	}
 	return b.filter(b.lowerOp(r, below, need.union(colsOf(above...).intersect(r.outputs))), above)
@@ -45,8 +47,12 @@ func worthSharing(r *relation) bool {
 func (b *builder) shared(r *relation, conds, keyed []*expr.Expr, need colSet) stream {
 	var probes []comparison
 	var rest []*expr.Expr
-	for _, cond := range keyed {
-		if c, ok := compare(cond, r.outputs); ok && c.equates() {
+	for i, cond := range keyed {
+		c, ok := compare(cond, r.outputs)
+		// A probe is computed for every row, even one that an earlier condition would have kept it from failing on.
+		// It stays a filter then, unless that would leave a join with no key.
+		guarded := ok && i > 0 && c.own.CanFail() && (probes != nil || colsOf(c.fixed).within(b.paramSet))
+		if ok && c.equates() && !guarded {
 			probes = append(probes, c)
 		} else {
 			rest = append(rest, cond)

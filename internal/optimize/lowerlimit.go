@@ -19,6 +19,9 @@ func (b *builder) lowerLimit(l *limit, conds []*expr.Expr, need colSet) stream {
 	n := &plan.Limit{Partition: len(groups), Peers: l.peers}
 	need = need.union(setOf(groups...)).union(setOf(orderCols(order)...))
 
+	defer func(outer bool) { b.underLazyLimit = outer }(b.underLazyLimit)
+	b.underLazyLimit = l.count != nil && len(groups)+len(order) == 0
+
 	var in stream
 	if len(groups) > 0 || l.count == nil || l.peers == plan.CountPeerSets {
 		in = b.lowerBlock(blk, need)

@@ -57,6 +57,8 @@ type optimizer struct {
 	estimates    map[estimateKey]estimate
 	literalsStay int
 	work         int
+
+	underLazyLimit bool // what is being lowered is read only until a LIMIT has its rows
 }
 
 // tooComplex unwinds the optimizer when it runs out of work.

@@ -37,3 +37,11 @@ SELECT * FROM jsonb_to_record('{}') x (a int, a int)
 SELECT * FROM jsonb_to_record('{}')
 SELECT * FROM jsonb_to_record('{}') WITH ORDINALITY x (a int)
 SELECT * FROM generate_series(1, 2) x (a int)
+
+-- A SELECT's second run has its literals as parameters, and must evaluate no more than the first.
+SELECT * FROM jsonb_each_text('{"a": "1", "b": "x"}') WHERE key = 'a' AND value::int = 1
+SELECT * FROM (SELECT s::int AS i FROM (VALUES ('1', 1), ('x', 2)) v (s, k) WHERE k < 2) x WHERE i = 1
+INSERT INTO t (a) VALUES (20)
+SELECT * FROM (WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT n FROM r WHERE n % 2 = 0 LIMIT 2) x
+SELECT EXISTS (WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT FROM r WHERE n = 5)
+INSERT INTO t (a) VALUES (21)

@@ -12,10 +12,10 @@ import (
 
 // An Entry is one view's state for one key.
 type Entry struct {
-	key    value.Packed
-	hash   uint32
-	result atomic.Pointer[Result] // nil unless it is read, and neither pending nor gone
-	view   *View
+	key        value.Packed
+	hash, slot uint32                 // in its view's table
+	result     atomic.Pointer[Result] // nil unless it is read, and neither pending nor gone
+	view       *View
 
 	root    operator
 	rows    bag.Bag

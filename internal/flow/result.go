@@ -14,11 +14,11 @@ import (
 //
 // A hot read is bound by cache misses, so all that it needs is in the first 64 bytes, and it never looks at the entry.
 type Result struct {
-	version  uint64
-	key      value.Packed
-	shortKey [8]byte // the bytes of key, if they fit
-	memo     memo    // the first
-	flags    atomic.Uint32
+	version uint64
+	short   uint64 // stands for key, unless it is 0
+	key     value.Packed
+	memo    memo // the first
+	flags   atomic.Uint32
 
 	Rows bag.Snapshot
 	err  *sqlerr.Error
@@ -129,10 +129,7 @@ func (g *Graph) setResult(e *Entry, r *Result) {
 }
 
 func (e *Entry) newResult(version uint64) *Result {
-	r := &Result{version: version, key: e.key}
-	if len(e.key) <= len(r.shortKey) {
-		r.key = value.Packed(value.Borrow(append(r.shortKey[:0], e.key...)))
-	}
+	r := &Result{version: version, short: shorten(e.key), key: e.key}
 	if old := e.result.Load(); old != nil {
 		r.before.Store(old)
 		r.flags.Store(old.flags.Load() & wasRead)

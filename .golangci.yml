@@ -129,7 +129,7 @@ linters:
           files: ["**/internal/pgwire/**", "**/internal/httpapi/**", "**/internal/news/**", "!$test"]
           list-mode: lax
           deny: *upward
-          allow: [*engine, *live, *bag, *rel, *sqlerr, *value]
+          allow: [github.com/freshetdb/freshet/internal/socket, *engine, *live, *bag, *rel, *sqlerr, *value]
         server:
           files: ["**/internal/server/**", "!$test"]
           list-mode: lax

@@ -65,6 +65,7 @@ func (s *serveSettings) serve(cmd *cobra.Command) (err error) {
 		return errors.Join(fmt.Errorf("--http: %w", err), config.PG.Close())
 	}
 	server.TuneCollector(config.Engine.Budget)
+	config.Lanes = server.TuneScheduler()
 	running, err := server.Start(config)
 	if err != nil {
 		return fmt.Errorf("--data %s: %w", config.Data, err)

@@ -97,7 +97,7 @@ func (e *Engine) resident(c *compiled, key []byte) (*flow.Result, uint64) {
 	if r == nil || e.schema.Load() != c.schema || version < c.schema.since {
 		return nil, 0
 	}
-	e.reads.hit()
+	e.reads.hits.add()
 	return r, version
 }
 
@@ -119,7 +119,7 @@ func (e *Engine) readEntry(ctx context.Context, c *compiled, q *liveQuery, param
 			e.graph.Advance(e.options.Clock.Now())
 		}
 		if r, version = q.view.Peek(key); r != nil {
-			e.reads.hit()
+			e.reads.hits.add()
 			return
 		}
 		entry = e.graph.Pin(q.view, key)

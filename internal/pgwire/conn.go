@@ -11,14 +11,14 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/internal/engine"
+	"github.com/freshetdb/freshet/internal/socket"
 	"github.com/freshetdb/freshet/internal/sqlerr"
 )
 
 // A conn is one client's connection.
 type conn struct {
 	server   *Server
-	socket   net.Conn
-	stream   io.ReadWriter // of socket
+	socket   socket.Socket
 	id       uint32
 	secret   [4]byte
 	admitted bool
@@ -46,8 +46,8 @@ type conn struct {
 	midRequest, skipping bool
 }
 
-func newConn(s *Server, socket net.Conn) *conn {
-	c := &conn{server: s, socket: socket, stream: newStream(socket)}
+func newConn(s *Server, accepted net.Conn) *conn {
+	c := &conn{server: s, socket: socket.New(accepted, &s.Lanes)}
 	rand.Read(c.secret[:])
 	c.ctx, c.cancel = context.WithCancelCause(s.life)
 	return c

@@ -83,7 +83,7 @@ func (c *conn) fill(want int) {
 		}
 	}
 	in.makeRoom(want)
-	n, err := c.stream.Read(in.buf[len(in.buf):cap(in.buf)])
+	n, err := c.socket.Read(in.buf[len(in.buf):cap(in.buf)])
 	in.buf = in.buf[:len(in.buf)+n]
 	switch {
 	case idle && !c.waiting.Swap(false), err != nil && c.server.life.Err() != nil:

@@ -77,7 +77,7 @@ func (c *conn) send(message pgproto3.BackendMessage) {
 
 func (c *conn) flush() {
 	if len(c.out.buf) > 0 {
-		if _, err := c.stream.Write(c.out.buf); err != nil {
+		if _, err := c.socket.Write(c.out.buf); err != nil {
 			c.end(err)
 		}
 	}

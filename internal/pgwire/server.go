@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/internal/engine"
+	"github.com/freshetdb/freshet/internal/socket"
 	"github.com/freshetdb/freshet/internal/sqlerr"
 )
 
@@ -35,8 +36,9 @@ type Limits struct {
 
 // A Server serves one engine on any number of listeners.
 type Server struct {
-	// Limits may be changed before Serve is called.
+	// Limits and the count of Lanes may be changed before Serve is called.
 	Limits Limits
+	Lanes  socket.Lanes
 
 	engine  *engine.Engine
 	logger  *slog.Logger
@@ -79,10 +81,10 @@ func (s *Server) Serve(listener net.Listener) error {
 	s.listeners = append(s.listeners, listener)
 	s.mu.Unlock()
 	for !s.closing.Load() {
-		socket, err := listener.Accept()
+		accepted, err := listener.Accept()
 		switch {
 		case err == nil:
-			s.start(socket)
+			s.start(accepted)
 		case s.closing.Load():
 		case isTemporary(err):
 			s.logger.Warn("cannot accept a PostgreSQL connection", "error", err)
@@ -100,12 +102,12 @@ func isTemporary(err error) bool {
 	return errors.As(err, &t) && t.Temporary()
 }
 
-func (s *Server) start(socket net.Conn) {
-	c := newConn(s, socket)
+func (s *Server) start(accepted net.Conn) {
+	c := newConn(s, accepted)
 	if err := s.register(c); err != nil {
 		c.cancel(nil)
 		c.sayLast(err) // an empty socket has room, so this does not wait
-		socket.Close()
+		c.socket.Close()
 	}
 }
 

@@ -28,6 +28,8 @@ type Config struct {
 	PG, HTTP net.Listener
 	// ShutdownTimeout is how long running statements get to finish before they are cancelled.
 	ShutdownTimeout time.Duration
+	// Lanes is what TuneScheduler returned, or 0.
+	Lanes int
 }
 
 // A Server is an open database that clients can reach.
@@ -60,7 +62,9 @@ func Start(config Config) (*Server, error) {
 		s.stopServing()
 		return nil, errors.Join(err, config.PG.Close())
 	}
-	s.serve(pgwire.NewServer(s.Engine, s.logger), config.PG)
+	wire := pgwire.NewServer(s.Engine, s.logger)
+	wire.Lanes.Count = config.Lanes
+	s.serve(wire, config.PG)
 	web.Ready(s.Engine)
 	s.logger.Info("serving", "data", config.Data, "pg", config.PG.Addr().String(), "http", config.HTTP.Addr().String())
 	return s, nil

@@ -82,7 +82,7 @@ func (sel *selection) group() {
 	}
 	g.restateAll()
 	g.node.Input = g.computed.over(sel.root)
-	sel.root, sel.order, sel.identity = g.node, nil, ascending(g.node.Keys)
+	sel.root, sel.order, sel.identity = g.node, nil, rel.Ascending(g.node.Keys)
 	if g.sets != nil || len(sel.groupSets) > 1 {
 		sel.root = g.forEachSet()
 	}

@@ -218,7 +218,7 @@ func (sel *selection) sortAndLimit(limit *rel.Limit, breakTies bool) {
 		sel.order, sel.sorted = order, true
 	}
 	if partition != nil {
-		within := thenBy(ascending(partition), sel.order...)[len(partition):]
+		within := thenBy(rel.Ascending(partition), sel.order...)[len(partition):]
 		sel.root = &rel.Limit{Input: sel.root, Partition: partition, Order: within, Count: intConst(1).As(value.Int8)}
 		sel.order = order
 	}

@@ -118,22 +118,6 @@ func filtered(input rel.Node, cond *expr.Expr) rel.Node {
 	return &rel.Filter{Input: input, Cond: cond}
 }
 
-func colExprs(cols []rel.Col) []*expr.Expr {
-	exprs := make([]*expr.Expr, len(cols))
-	for i, col := range cols {
-		exprs[i] = col.Expr()
-	}
-	return exprs
-}
-
-func ascending(cols []rel.Col) []rel.Order {
-	order := make([]rel.Order, len(cols))
-	for i, col := range cols {
-		order[i].Col = col
-	}
-	return order
-}
-
 func sortKeys(order []rel.Order) []expr.SortKey {
 	var keys []expr.SortKey
 	for _, o := range order {

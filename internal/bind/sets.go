@@ -96,7 +96,7 @@ func (b *binder) setCall(s *scope, name string, n *ast.FuncCall) *expr.Expr {
 	for _, field := range call.fn.Columns {
 		names = append(names, field.Name)
 	}
-	return b.refer(builtin.Record(names, colExprs(call.cols)), n.Location, toSet)
+	return b.refer(builtin.Record(names, rel.Exprs(call.cols)), n.Location, toSet)
 }
 
 // feeds reports whether any of exprs uses the result of a call.

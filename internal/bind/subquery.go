@@ -156,5 +156,5 @@ func (b *binder) compareWithOutputs(name string, left operand, q subquery, at in
 	} else if len(left.fields) > len(q.outputs) {
 		b.fail(at, sqlerr.SyntaxError, "subquery has too few columns")
 	}
-	return b.compare(name, left, operand{colExprs(b.project(q.query)), left.row}, at)
+	return b.compare(name, left, operand{rel.Exprs(b.project(q.query)), left.row}, at)
 }

@@ -139,7 +139,7 @@ func (b *binder) rowQuery(cond *expr.Expr, row newRow, given []rel.Col) *rel.Que
 func (b *binder) assignments(s *scope, target *rel.Target, stored *item, nodes []*ast.Node) newRow {
 	s.enter(inUpdate)
 	t := target.Table
-	row := newRow{values: colExprs(stored.cols), shared: projection{b: b}}
+	row := newRow{values: rel.Exprs(stored.cols), shared: projection{b: b}}
 	values := b.assignedValues(s, nodes, &row.shared)
 	assigned := make([]*ast.ResTarget, len(t.Columns))
 	for j, n := range nodes {
@@ -178,7 +178,7 @@ func (b *binder) assignedValues(s *scope, nodes []*ast.Node, shared *projection)
 			values = b.valuesOrDefaults(s, multi.Source.GetRowExpr().Args, values)
 		case link.GetSubLinkType() == ast.SubLinkType_EXPR_SUBLINK:
 			q := b.subquery(s, link)
-			fields := operand{colExprs(b.project(q.query)), true}
+			fields := operand{rel.Exprs(b.project(q.query)), true}
 			record := shared.column(b.standFor(q, rel.Scalar, b.whole(fields)))
 			for i := range q.outputs {
 				values = append(values, output{e: builtin.FieldOf(record.Expr(), i), node: multi.Source})

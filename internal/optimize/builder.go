@@ -158,7 +158,9 @@ func mergeable(above, beneath []*expr.Expr) bool {
 }
 
 // exactly returns a stream of just cols, in that order.
-func (b *builder) exactly(s stream, cols []rel.Col) stream { return b.project(s, cols, exprsOf(cols)) }
+func (b *builder) exactly(s stream, cols []rel.Col) stream {
+	return b.project(s, cols, rel.Exprs(cols))
+}
 
 // narrow drops the columns that are not needed, so that no state keeps them and no change of them goes on.
 func (b *builder) narrow(s stream, need colSet) stream { return b.exactly(s, need.pick(s.cols)) }
@@ -168,7 +170,7 @@ func (b *builder) inner(outer []rel.Col, build func(*builder) (s stream, order [
 ) (*plan.Query, plan.Exprs, []rel.Col) {
 	in := &builder{optimizer: b.optimizer}
 	s, order, width := build(in)
-	return in.query(s, order, width), b.compileAll(exprsOf(in.key), outer), s.cols[:width]
+	return in.query(s, order, width), b.compileAll(rel.Exprs(in.key), outer), s.cols[:width]
 }
 
 // apply joins each row of outer to the result of an inner query.

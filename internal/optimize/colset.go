@@ -124,26 +124,10 @@ func indexOf(cols []rel.Col, id int) int {
 
 func colOf(e *expr.Expr) rel.Col { return rel.Col{ID: e.Index, Type: e.Type} }
 
-func exprsOf(cols []rel.Col) []*expr.Expr {
-	exprs := make([]*expr.Expr, len(cols))
-	for i, c := range cols {
-		exprs[i] = c.Expr()
-	}
-	return exprs
-}
-
 func orderCols(order []rel.Order) []rel.Col {
 	cols := make([]rel.Col, len(order))
 	for i, by := range order {
 		cols[i] = by.Col
 	}
 	return cols
-}
-
-func ascending(cols []rel.Col) []rel.Order {
-	order := make([]rel.Order, len(cols))
-	for i, c := range cols {
-		order[i].Col = c
-	}
-	return order
 }

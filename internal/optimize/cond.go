@@ -122,7 +122,7 @@ func pinned(conds []*expr.Expr, own colSet) (cols []rel.Col) {
 
 // pins returns conditions that stand for any that leave one value to each of cols. They are for estimates.
 func pins(cols []rel.Col) []*expr.Expr {
-	return expr.MapAll(exprsOf(cols), func(c *expr.Expr) *expr.Expr { return expr.Predicate(expr.Eq, c, null(c.Type)) })
+	return expr.MapAll(rel.Exprs(cols), func(c *expr.Expr) *expr.Expr { return expr.Predicate(expr.Eq, c, null(c.Type)) })
 }
 
 // nullWith reports whether e is NULL whenever all of cols are.

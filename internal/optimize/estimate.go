@@ -122,7 +122,7 @@ func (l *limit) wanted() (rows float64) {
 
 // translate returns conditions on a set operation's columns as conditions on the branch's.
 func (b branch) translate(conds []*expr.Expr, cols []rel.Col) []*expr.Expr {
-	own := exprsOf(b.cols)
+	own := rel.Exprs(b.cols)
 	return expr.MapAll(conds, func(c *expr.Expr) *expr.Expr { return substitute(c, cols, own) })
 }
 

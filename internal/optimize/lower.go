@@ -66,12 +66,12 @@ func (b *builder) shared(r *relation, conds, keyed []*expr.Expr, need colSet) st
 	return b.filter(b.apply(oneRow(), a, func(in *builder) (stream, []value.KeyPart, int) {
 		s := in.lower(r, conds, need.union(colsOf(keyed...)))
 		cols := need.pick(s.cols)
-		width, exprs := len(cols), exprsOf(cols)
+		width, exprs := len(cols), rel.Exprs(cols)
 		for _, c := range probes {
 			cols, exprs = append(cols, in.newCol(c.own.Type, in.describe(c.own))), append(exprs, c.own)
 		}
 		s = in.project(s, cols, exprs)
-		return s, s.order(ascending(cols[width:])), width
+		return s, s.order(rel.Ascending(cols[width:])), width
 	}), rest)
 }
 
@@ -172,12 +172,12 @@ func (b *builder) aggregate(in stream, keys []rel.Col, scalar bool, cols []rel.C
 		calls[i] = c.Map(b.over(in.cols))
 	}
 	return stream{&plan.Aggregate{
-		Output: b.output(out), Input: in.node, Keys: in.order(ascending(keys)), Scalar: scalar, Calls: agg.Compile(calls),
+		Output: b.output(out), Input: in.node, Keys: in.order(rel.Ascending(keys)), Scalar: scalar, Calls: agg.Compile(calls),
 	}, out}
 }
 
 func (b *builder) lowerWindow(w *windowed, conds []*expr.Expr, need colSet) stream {
-	order := append(ascending(w.partition), w.order...)
+	order := append(rel.Ascending(w.partition), w.order...)
 	keep := need.union(setOf(orderCols(order)...)).union(colsOf(windowExprs(w.calls)...))
 	in := b.widen(b.narrow(b.lower(w.input, conds, keep), keep), orderCols(order))
 	calls := make([]expr.WindowCall, len(w.calls))
@@ -232,7 +232,7 @@ func (b *builder) lowerSetOp(s *setOp, conds []*expr.Expr, need colSet) stream {
 		}
 		in := b.lowerBranch(picked, br.translate(conds, s.cols))
 		if s.kind != rel.Union {
-			in = b.project(in, append(picked.cols, side), append(exprsOf(picked.cols), expr.NewBool(i == 0)))
+			in = b.project(in, append(picked.cols, side), append(rel.Exprs(picked.cols), expr.NewBool(i == 0)))
 		}
 		union.Inputs = append(union.Inputs, in.node)
 	}
@@ -246,7 +246,7 @@ func (b *builder) lowerSetOp(s *setOp, conds []*expr.Expr, need colSet) stream {
 	calls := []expr.AggregateCall{{Func: countRows, Filter: side.Expr()}, {Func: countRows, Filter: not(side.Expr())}}
 	counted := b.aggregate(tagged, cols, false, counts, calls,
 		slices.DeleteFunc(slices.Clone(cols), func(c rel.Col) bool { return c.Type.Exact }))
-	times := b.compile(expr.NewCall(s.copies(), exprsOf(counts)...), counted.cols)
+	times := b.compile(expr.NewCall(s.copies(), rel.Exprs(counts)...), counted.cols)
 	return stream{&plan.Repeat{Output: b.output(counted.cols), Input: counted.node, Times: times}, counted.cols}
 }
 
@@ -269,7 +269,7 @@ func (b *builder) lowerRecursive(r *recursive) stream {
 	})
 	s := stream{n, r.cols}
 	if !r.all {
-		n.Distinct = s.order(ascending(r.cols))
+		n.Distinct = s.order(rel.Ascending(r.cols))
 	}
 	if r.byRound {
 		s.node = &plan.Rerun{Output: n.Output, Input: n}

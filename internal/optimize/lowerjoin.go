@@ -97,7 +97,7 @@ func (b *builder) chain(p *pipeline, s stream, from int, after []colSet) stream 
 		case i == 0 && p.source != nil:
 			s = b.scan(it.rel.op.(*rel.Scan), *p.source, after[i])
 		case it.rel == nil:
-			cols, exprs := append(slices.Clip(s.cols), it.col), append(exprsOf(s.cols), it.expr)
+			cols, exprs := append(slices.Clip(s.cols), it.col), append(rel.Exprs(s.cols), it.expr)
 			for added := it.outputs; p.sharesProjection(i, added); {
 				i++
 				st, it = p.steps[i], p.steps[i].item

@@ -43,7 +43,7 @@ func (b *builder) lowerLimit(l *limit, conds []*expr.Expr, need colSet) stream {
 		}
 	}
 	in = b.narrow(in, need)
-	n.Output, n.Input, n.Order = b.output(in.cols), in.node, in.order(append(ascending(groups), order...))
+	n.Output, n.Input, n.Order = b.output(in.cols), in.node, in.order(append(rel.Ascending(groups), order...))
 	n.Count, n.Offset = b.compile(l.count, nil), b.compile(l.offset, nil)
 	endless := l.input.recurses && len(n.Order) == 0 || len(groups) == 0 && isSeriesInOrder(blk, order)
 	if n.Lazy = endless && l.count != nil && l.peers == plan.CountRows; n.Lazy {

@@ -212,7 +212,7 @@ func (o *optimizer) normalizeRecursive(n *rel.Recursive) *relation {
 	}
 	if r.byRound = !rowByRow(n.Step.Input, n.Previous, !n.All); r.byRound {
 		r.previous = []rel.Col{o.newCol(value.Text, "round")}
-		o.previous[n.Previous] = newRelation(&round{r.previous[0], n.Previous.Cols}, setOf(n.Previous.Cols...), exprsOf(r.previous))
+		o.previous[n.Previous] = newRelation(&round{r.previous[0], n.Previous.Cols}, setOf(n.Previous.Cols...), rel.Exprs(r.previous))
 	} else {
 		row := &block{}
 		for _, c := range n.Previous.Cols {

@@ -41,7 +41,7 @@ type group struct {
 }
 
 func (g *group) seal() *relation {
-	exprs := append(exprsOf(g.keys), aggregateExprs(g.calls...)...)
+	exprs := append(rel.Exprs(g.keys), aggregateExprs(g.calls...)...)
 	return newRelation(g, setOf(g.keys...).union(setOf(g.cols...)), exprs, g.input)
 }
 
@@ -79,7 +79,7 @@ type limit struct {
 }
 
 func (l *limit) seal() *relation {
-	exprs := append(exprsOf(append(orderCols(l.order), l.partition...)), l.count, l.offset)
+	exprs := append(rel.Exprs(append(orderCols(l.order), l.partition...)), l.count, l.offset)
 	return newRelation(l, l.input.outputs, exprs, l.input)
 }
 
@@ -96,7 +96,7 @@ type windowed struct {
 }
 
 func (w *windowed) seal() *relation {
-	exprs := append(exprsOf(append(orderCols(w.order), w.partition...)), windowExprs(w.calls)...)
+	exprs := append(rel.Exprs(append(orderCols(w.order), w.partition...)), windowExprs(w.calls)...)
 	return newRelation(w, w.input.outputs.union(setOf(w.cols...)), exprs, w.input)
 }
 

@@ -93,7 +93,7 @@ func (b *builder) applyThresholds(s stream, p *pipeline, it *item, need colSet) 
 		}
 		s = b.narrow(s, need)
 		key := b.newCol(t.own.Type, b.describe(t.own))
-		s = b.project(s, append(slices.Clip(s.cols), key), append(exprsOf(s.cols), t.own))
+		s = b.project(s, append(slices.Clip(s.cols), key), append(rel.Exprs(s.cols), t.own))
 		n := &plan.Threshold{
 			Output: b.output(s.cols), Input: s.node, Equal: t.op == expr.Le || t.op == expr.Ge, Expires: t.expiry() != nil,
 			Column: value.KeyPart{Column: len(s.cols) - 1, Type: key.Type, Desc: t.op == expr.Gt || t.op == expr.Ge},

@@ -3,7 +3,27 @@ package rel
 import (
 	"fmt"
 	"slices"
+
+	"github.com/freshetdb/freshet/internal/expr"
 )
+
+// Exprs returns a reference to each column.
+func Exprs(cols []Col) []*expr.Expr {
+	exprs := make([]*expr.Expr, len(cols))
+	for i, c := range cols {
+		exprs[i] = c.Expr()
+	}
+	return exprs
+}
+
+// Ascending returns the default order by some columns.
+func Ascending(cols []Col) []Order {
+	order := make([]Order, len(cols))
+	for i, c := range cols {
+		order[i].Col = c
+	}
+	return order
+}
 
 // Columns returns the columns that a relation yields.
 func Columns(n Node) []Col {

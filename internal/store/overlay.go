@@ -43,7 +43,7 @@ const (
 	noPosition     = -1
 	soughtPosition = -2
 	shortLog       = 16   // a log this short is searched without a tree
-	retainedLog    = 1024 // Reset lets go of a longer one
+	retainedLog    = 4096 // Reset lets go of a longer one
 )
 
 // A Mark is a moment in the life of an Overlay.
@@ -124,19 +124,14 @@ func (o *Overlay) Added() Reader { return &view{overlay: o, base: nothing{}, at:
 func (o *Overlay) IsEmpty() bool { return o.Mark() == Mark{} }
 
 // Batch returns what makes the base equal to the overlay. It is valid until the overlay next changes.
-func (o *Overlay) Batch() Batch {
-	if !o.isShort() {
-		o.index()
-	}
-	return Batch{Erase: o.erased, Writes: o.writes}
-}
+func (o *Overlay) Batch() Batch { return Batch{Erase: o.erased, Writes: o.writes} }
 
 func (o *Overlay) eachWrite(yield func(Write) bool) {
 	emit := func(r *record) bool {
 		return r.deleted && o.hides(r.key) || yield(Write{Key: r.key, Value: r.value, Delete: r.deleted})
 	}
 	if !o.isShort() {
-		o.tree.Scan(func(s slot) bool { return emit(&o.log[s.position]) })
+		o.eachNewest(func(s slot) bool { return emit(&o.log[s.position]) })
 		return
 	}
 	for i := range o.log {
@@ -144,6 +139,37 @@ func (o *Overlay) eachWrite(yield func(Write) bool) {
 			return
 		}
 	}
+}
+
+// eachNewest visits the last record of each key, in order. The records that no read needed are merged in, and not indexed.
+func (o *Overlay) eachNewest(visit func(slot) bool) {
+	tail, going := o.sortedTail(nil), true
+	visitTailBefore := func(limit *slot) {
+		for ; going && len(tail) > 0 && (limit == nil || o.less(tail[0], *limit)); tail = tail[1:] {
+			if len(tail) == 1 || o.less(tail[0], tail[1]) {
+				going = visit(tail[0])
+			}
+		}
+	}
+	if o.tree != nil {
+		o.tree.Scan(func(s slot) bool {
+			if visitTailBefore(&s); going && (len(tail) == 0 || o.less(s, tail[0])) {
+				going = visit(s)
+			}
+			return going
+		})
+	}
+	visitTailBefore(nil)
+}
+
+// sortedTail appends the records that the tree lacks.
+func (o *Overlay) sortedTail(slots []slot) []slot {
+	slots = slices.Grow(slots, len(o.log)-o.indexed)
+	for i := o.indexed; i < len(o.log); i++ {
+		slots = append(slots, o.slotAt(int32(i)))
+	}
+	slices.SortFunc(slots, o.compareRecords)
+	return slots
 }
 
 func (o *Overlay) isShort() bool { return o.indexed == 0 && len(o.log) <= shortLog }
@@ -154,16 +180,12 @@ func (o *Overlay) index() {
 		o.tree = btree.NewBTreeGOptions(o.less, btree.Options{NoLocks: true})
 	}
 	var few [shortLog]slot
-	slots := slices.Grow(few[:0], len(o.log)-o.indexed)
-	for ; o.indexed < len(o.log); o.indexed++ {
-		slots = append(slots, o.slotAt(int32(o.indexed)))
-	}
-	slices.SortFunc(slots, o.compareRecords)
-	for _, s := range slots {
+	for _, s := range o.sortedTail(few[:0]) {
 		if old, replaced := o.tree.SetHint(s, &o.hint); replaced {
 			o.log[s.position].previous = old.position
 		}
 	}
+	o.indexed = len(o.log)
 }
 
 func (o *Overlay) slotAt(position int32) slot {

@@ -51,7 +51,12 @@ func parseBool(text string, _ *time.Location) (Value, error) {
 	return Null, invalidInput("boolean", text)
 }
 
-func trimInput(text string) string { return strings.Trim(text, " \t\n\r\v\f") }
+func trimInput(text string) string {
+	if text != "" && text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text
+	}
+	return strings.Trim(text, " \t\n\r\v\f")
+}
 
 func invalidInput(typeName, text string) error {
 	return sqlerr.New(sqlerr.InvalidTextRepresentation, `invalid input syntax for type %s: "%s"`, typeName, text)

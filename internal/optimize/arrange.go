@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/freshetdb/freshet/internal/expr"
@@ -19,6 +20,8 @@ type arrangement struct {
 	steps []step
 	conds []*expr.Expr
 	estimate
+	// deferred is the part of the cost that is paid only for the rows that a limit needs.
+	deferred float64
 }
 
 // mostStarts bounds the search in a big join.
@@ -50,14 +53,25 @@ func (o *optimizer) arrange(b *block, need colSet, g *goal) arrangement {
 	if len(starts) == 0 || slices.ContainsFunc(items, func(it *item) bool { return it.required() && it.needs.meets(own) }) {
 		starts = append(starts, nil)
 	}
-	var best arrangement
+	candidates := make([]arrangement, len(starts))
 	for i, start := range starts {
 		s := search{optimizer: o, own: own, left: slices.Clone(items), conds: slices.Clone(conds)}
-		if a := s.from(start, g); i == 0 || a.total() < best.total() {
-			best = a
+		candidates[i] = s.from(start, g)
+	}
+	return cheapest(candidates, g)
+}
+
+// cheapest picks among the orders of one join. They all give the same rows, and the lowest guess at how many is the
+// one to trust: a lookup by a unique key counts as a row even if it seldom finds one. A feed driven from all posts in
+// order would otherwise seem to be done after one page of them, however few its reader follows.
+func cheapest(candidates []arrangement, g *goal) arrangement {
+	if g != nil {
+		rows := slices.MinFunc(candidates, func(a, b arrangement) int { return cmp.Compare(a.rows, b.rows) }).rows
+		for i, a := range candidates {
+			candidates[i].cost -= a.deferred * (1 - min(1, g.rows/rows))
 		}
 	}
-	return best
+	return slices.MinFunc(candidates, func(a, b arrangement) int { return cmp.Compare(a.total(), b.total()) })
 }
 
 // needed leaves out the computed columns that nothing uses, and the left joins that add no rows either.
@@ -116,7 +130,7 @@ func (s *search) from(start *item, g *goal) arrangement {
 	}
 	// If the driver has the first column of the order, the other joins see only the rows that the limit needs.
 	if start != nil && g != nil && (len(g.order) == 0 || start.outputs.has(g.order[0].Col.ID)) {
-		s.result.cost = driver.cost + (s.result.cost-driver.cost)*min(1, g.rows/s.result.rows)
+		s.result.deferred = s.result.cost - driver.cost
 	}
 	for _, c := range s.conds {
 		s.result.conds = append(s.result.conds, c.Expr)

@@ -20,10 +20,11 @@ const schema = `
 	CREATE TABLE users (id bigint PRIMARY KEY, name text NOT NULL);
 	CREATE TABLE stories (id bigint PRIMARY KEY, author bigint NOT NULL, title text NOT NULL, at timestamptz, price numeric);
 	CREATE TABLE votes (id bigint PRIMARY KEY, story bigint NOT NULL, voter bigint NOT NULL, weight float8);
+	CREATE TABLE follows (reader bigint, author bigint, PRIMARY KEY (reader, author));
 	CREATE INDEX by_story ON votes (story);
 	CREATE INDEX by_author ON stories (author, at)`
 
-var sizes = map[string]int64{"users": 1000, "stories": 100_000, "votes": 1_000_000}
+var sizes = map[string]int64{"users": 1000, "stories": 100_000, "votes": 1_000_000, "follows": 30_000}
 
 func livePlan(t *testing.T, sql string) (*optimize.Plan, *catalog.Catalog, error) {
 	t.Helper()
@@ -76,6 +77,11 @@ func TestRewrites(t *testing.T) {
 			"each key of a list is limited", "as far as the limit needs",
 			"SELECT id FROM stories WHERE author = ANY ($1) ORDER BY at LIMIT 5",
 			"SELECT s.id FROM stories s JOIN votes v ON v.id = s.id WHERE author = ANY ($1) ORDER BY at, voter LIMIT 5",
+		},
+		{
+			"a feed is driven from its reader", "Scan stories using by_author",
+			"SELECT id FROM stories JOIN follows USING (author) WHERE reader = $1 ORDER BY id DESC LIMIT 20",
+			"SELECT s.id FROM stories s JOIN users u ON u.id = s.author WHERE u.name <> $1 ORDER BY s.id DESC LIMIT 20",
 		},
 		{
 			"a whole group is aggregated before the join", "View keyed by (stories.id)\n      Aggregate",

@@ -75,11 +75,19 @@ func (v *View[T]) Patches(ctx context.Context, args ...any) iter.Seq2[Patch[T], 
 func (v *View[T]) follow(ctx context.Context, args []any,
 	decode func(*convert.Mapping, engine.Update) error, deliver func(version uint64, err error) bool,
 ) {
-	f := follower{session: v.engine.NewSession(), sql: v.sql, args: args}
-	defer f.close()
+	subscription, err := v.subscribe(args)
+	if err != nil {
+		deliver(0, err)
+		return
+	}
+	defer subscription.Close()
 	var mapping *convert.Mapping // nil if the next update has nothing to build on
 	for {
-		u, err := f.next(ctx)
+		if err := ctx.Err(); err != nil {
+			deliver(0, sqlerr.From(err))
+			return
+		}
+		u, err := subscription.Next(ctx)
 		if err != nil {
 			deliver(0, err)
 			return
@@ -101,60 +109,20 @@ func (v *View[T]) follow(ctx context.Context, args []any,
 	}
 }
 
+func (v *View[T]) subscribe(args []any) (*engine.Subscription, error) {
+	return v.engine.Follow(func(s *engine.Session) (*engine.Prepared, value.Row, error) {
+		p, err := s.Prepare(v.sql, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		params, err := convert.Params(p.Params, args, time.UTC)
+		return p, params, err
+	})
+}
+
 func (v *View[T]) mappingFor(r engine.Result) (*convert.Mapping, error) {
 	if b := v.binding.Load(); slices.Equal(b.Columns, r.Columns) {
 		return b.mapping, nil
 	}
 	return convert.NewMapping(reflect.TypeFor[T](), r.Columns, true)
-}
-
-// A follower is a subscription that starts anew if a schema change gives its parameters other types.
-type follower struct {
-	session *engine.Session
-	sql     string
-	args    []any
-
-	prepared     *engine.Prepared
-	subscription *engine.Subscription
-}
-
-func (f *follower) next(ctx context.Context) (engine.Update, error) {
-	if err := ctx.Err(); err != nil {
-		return engine.Update{}, sqlerr.From(err)
-	}
-	for {
-		if f.subscription == nil {
-			if err := f.subscribe(); err != nil {
-				return engine.Update{}, err
-			}
-		}
-		u, err := f.subscription.Next(ctx)
-		if err != nil || u.Err == nil || !f.retyped() {
-			return u, err
-		}
-		f.close()
-	}
-}
-
-func (f *follower) subscribe() (err error) {
-	if f.prepared, err = f.session.Prepare(f.sql, nil); err != nil {
-		return err
-	}
-	params, err := convert.Params(f.prepared.Params, f.args, time.UTC)
-	if err == nil {
-		f.subscription, err = f.session.Subscribe(f.prepared, params)
-	}
-	return err
-}
-
-func (f *follower) retyped() bool {
-	p, err := f.session.Prepare(f.sql, nil)
-	return err == nil && !slices.EqualFunc(p.Params, f.prepared.Params, (*value.Type).Is)
-}
-
-func (f *follower) close() {
-	if f.subscription != nil {
-		f.subscription.Close()
-		f.subscription = nil
-	}
 }

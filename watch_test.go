@@ -60,7 +60,6 @@ func TestWatchGoesOnAfterErrors(t *testing.T) {
 		{sql: "ALTER TABLE items RENAME label TO name", name: "a"},
 		{sql: "ALTER TABLE items ALTER rank TYPE float8", code: "42804"},
 		{sql: "ALTER TABLE items ALTER rank TYPE bigint", name: "a"},
-		{sql: "ALTER TABLE items ALTER list TYPE text; UPDATE items SET name = 'b'", name: "b"},
 	} {
 		if exec(t, db, step.sql); step.code != "" {
 			refused(t, watch.failure(), step.code, "")
@@ -71,6 +70,10 @@ func TestWatchGoesOnAfterErrors(t *testing.T) {
 		equal(t, watch.next().Rows, want)
 		equal(t, patches.next(), freshet.Patch[item]{Reset: true, Rows: want, Version: db.Stats().Version})
 	}
+	// The argument takes its column's new type, and the result goes on from where it was.
+	exec(t, db, "ALTER TABLE items ALTER list TYPE text; UPDATE items SET name = 'b'")
+	equal(t, watch.next().Rows, []item{{3, "b"}})
+	equal(t, patches.next().Ops, []freshet.Op[item]{{Kind: "update", Row: item{3, "b"}}})
 }
 
 func TestPatchesNameEachChange(t *testing.T) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/freshetdb/freshet/internal/flow"
 	"github.com/freshetdb/freshet/internal/live"
@@ -18,6 +19,7 @@ type Subscription struct {
 	prepared *Prepared
 	context  *planContext
 	params   value.Packed
+	source   Source // if it is set, the parameters may change type
 
 	compiled *compiled
 	entry    *flow.Entry
@@ -59,6 +61,28 @@ func (s *Session) Subscribe(p *Prepared, params value.Row) (_ *Subscription, err
 	return sub, nil
 }
 
+// A Source prepares a SELECT, and converts its client's arguments to the types that it then takes.
+type Source func(*Session) (*Prepared, value.Row, error)
+
+// Follow subscribes under default settings. If a schema change leaves the query unable to bind with the types that
+// its parameters had, as when an enum is replaced, the subscription goes back to its source.
+func (e *Engine) Follow(source Source) (*Subscription, error) {
+	s := e.NewSession()
+	defer s.Close()
+	p, params, err := source(s)
+	if err != nil {
+		return nil, err
+	}
+	sub, err := s.Subscribe(p, params)
+	if err == nil {
+		sub.source = source
+	}
+	return sub, err
+}
+
+// Zone returns the time zone that the query is read in.
+func (sub *Subscription) Zone() *time.Location { return sub.context.zone }
+
 var errNotLive = sqlerr.New(sqlerr.FeatureNotSupported, "only a SELECT can be live")
 
 func (sub *Subscription) plan() (*compiled, *liveQuery, error) {
@@ -77,6 +101,21 @@ func (sub *Subscription) plan() (*compiled, *liveQuery, error) {
 		err = sqlerr.New(sqlerr.FeatureNotSupported, "a query with %s cannot be live", q.why)
 	}
 	return c, q, err
+}
+
+// replan is plan, with parameters of other types if it takes that.
+func (sub *Subscription) replan() (*compiled, *liveQuery, error) {
+	if c, q, err := sub.plan(); err == nil || sub.source == nil {
+		return c, q, err
+	}
+	s := sub.engine.NewSession()
+	defer s.Close()
+	p, params, err := sub.source(s)
+	if err != nil {
+		return nil, nil, err
+	}
+	sub.prepared, sub.params = p, params.Pack()
+	return sub.plan()
 }
 
 // Next waits until the result differs from the last that it returned. After an error, the subscription can only be
@@ -115,7 +154,7 @@ func (sub *Subscription) look(ctx context.Context) (Update, error) {
 	for {
 		if sub.compiled == nil || sub.altered == nil {
 			sub.altered, sub.superseded = e.schemas.next(), nil
-			c, q, err := sub.plan()
+			c, q, err := sub.replan()
 			if err != nil {
 				sub.unpin()
 				return Update{Result: Result{Version: max(e.Version(), e.altered.Load())}, Err: sqlerr.From(err)}, nil

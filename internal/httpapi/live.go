@@ -45,18 +45,15 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) (err error) {
 	return nil
 }
 
-func (st *stream) subscribe(req *request) error {
-	session := st.server.engine.NewSession()
-	defer session.Close()
-	p, params, err := req.prepare(session)
+func (st *stream) subscribe(req *request) (err error) {
+	st.subscription, err = st.server.engine.Follow(req.prepare)
 	if errors.Is(err, engine.ErrManyStatements) {
 		return errOneStatement
 	} else if err != nil {
 		return err
 	}
-	st.format = format{req.asText, session.Zone()}
-	st.subscription, err = session.Subscribe(p, params)
-	return err
+	st.format = format{req.asText, st.subscription.Zone()}
+	return nil
 }
 
 // A streamCount limits the streams, and lets Shutdown wait for them, as net/http no longer knows their connections.

@@ -65,6 +65,25 @@ func TestEvents(t *testing.T) {
 	}
 }
 
+func TestParametersFollowTheirColumnsType(t *testing.T) {
+	s := start(t, Options{})
+	v := s.sql("CREATE TYPE mood AS ENUM ('a', 'b'); CREATE TABLE t (n int, m mood); INSERT INTO t VALUES (1, 'a')").Version
+	w := s.watch("SELECT n FROM t WHERE m = $1", `"params":["a"]`)
+	const columns = `"columns":[{"name":"n","type":"int4"}],`
+	w.expect("reset", v, columns+`"rows":[[1]]`)
+	// This is how a migration takes a value out of an enum.
+	s.sql(`CREATE TYPE fewer AS ENUM ('a'); ALTER TABLE t ALTER m TYPE fewer USING m::text::fewer;
+		DROP TYPE mood; ALTER TYPE fewer RENAME TO mood`)
+	for _, step := range []struct{ sql, event, fields string }{
+		{"UPDATE t SET n = 2", "patch", `"ops":[{"op":"update","index":0,"row":[2]}]`},
+		{"ALTER TABLE t ALTER m TYPE int USING 0", "error",
+			`"code":"22P02","message":"invalid input syntax for type integer: \"a\"","where":"parameter $1"`},
+		{"ALTER TABLE t ALTER m TYPE text USING 'a'", "reset", columns + `"rows":[[2]]`},
+	} {
+		w.expect(step.event, s.sql(step.sql).Version, step.fields)
+	}
+}
+
 func TestFirstEventMayBeAnError(t *testing.T) {
 	s := start(t, Options{})
 	v := s.sql("CREATE TABLE t (n int); INSERT INTO t VALUES (0)").Version

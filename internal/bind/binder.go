@@ -44,6 +44,8 @@ type binder struct {
 	views                           []catalog.ID     // being expanded
 	viewSources                     []catalog.Source // of the innermost of them
 	recorder                        *sourceRecorder  // or nil, unless a view is being made
+
+	closures map[*expr.Func]closed
 }
 
 // A located expression knows its byte offset in the source.

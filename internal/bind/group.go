@@ -139,6 +139,10 @@ func (g *grouping) restate(e *expr.Expr) *expr.Expr {
 			}
 		case expr.Subquery:
 			g.restateSubquery(x.Index)
+		case expr.Call:
+			if len(g.replaced) > 0 {
+				return g.b.rewriteClosure(x, g.restate)
+			}
 		default:
 		}
 		return nil

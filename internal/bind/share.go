@@ -77,10 +77,40 @@ func (f *closure) call(b *binder, body *expr.Expr) *expr.Expr {
 	// Plans that print alike share their state, so the name must identify the body.
 	digest := sha256.New()
 	fingerprint(digest, body)
-	return expr.NewCall(&expr.Func{
+	fn := &expr.Func{
 		Name: fmt.Sprintf("expression_%x", digest.Sum(nil)[:16]), Result: body.Type, Volatility: body.Volatility(),
 		TakesNulls: true, Infallible: !body.CanFail(), Variadic: expr.Compile(body),
-	}, f.args...)
+	}
+	if b.closures == nil {
+		b.closures = map[*expr.Func]closed{}
+	}
+	b.closures[fn] = closed{f.inputs, body}
+	return expr.NewCall(fn, f.args...)
+}
+
+// closed is what the function of a closure computes.
+type closed struct {
+	inputs []*expr.Expr
+	body   *expr.Expr // in which column i is argument i
+}
+
+// rewriteClosure applies rewrite to the operands and the body of a closure's call. The body sees the columns that it
+// was written with, so that a GROUP BY key can be found in it. For any other expression it returns nil.
+func (b *binder) rewriteClosure(call *expr.Expr, rewrite func(*expr.Expr) *expr.Expr) *expr.Expr {
+	c, ok := b.closures[call.Func]
+	if !ok {
+		return nil
+	}
+	body := c.body.Replace(func(e *expr.Expr) *expr.Expr {
+		if b.spend(1); e.Op != expr.Column {
+			return nil
+		} else if e.Index < len(c.inputs) {
+			return c.inputs[e.Index].As(e.Type)
+		}
+		return call.Args[e.Index].As(e.Type)
+	})
+	f := closure{c.inputs, expr.MapAll(call.Args[:len(c.inputs)], rewrite)}
+	return f.call(b, rewrite(body)).As(call.Type)
 }
 
 func fingerprint(h hash.Hash, e *expr.Expr) {

@@ -94,6 +94,9 @@ SELECT sum(max(a)) FROM t
 SELECT sum(rank() OVER ()) FROM t
 SELECT a, count(*) FROM t
 SELECT a + 1, a FROM t GROUP BY a + 1
+SELECT nullif(coalesce((SELECT t.b)), coalesce((SELECT t.b))) FROM t GROUP BY coalesce((SELECT t.b))
+SELECT CASE (SELECT 1) WHEN 1 THEN a / 9 END, (SELECT 1) BETWEEN a / 9 AND 9 FROM t GROUP BY a / 9
+SELECT CASE (SELECT 1) WHEN 1 THEN a / 8 END FROM t GROUP BY a / 9
 SELECT (a + 1) * b, lower(s)::varchar FROM t GROUP BY a + 1, b, lower(s)
 SELECT a + 1 + 1::bigint FROM t GROUP BY a + 1
 SELECT a AS x, 'k', count(*) FROM t GROUP BY x, 2 HAVING count(*) > 1 ORDER BY sum(b)

@@ -76,6 +76,17 @@ func BenchmarkHotGet(b *testing.B) {
 			s.read(ctx, b, ids[i])
 		}
 	})
+	b.Run("zipf in a sync.Map, to compare", func(b *testing.B) {
+		var m sync.Map
+		for id := range s.size.Stories {
+			m.Store(id+1, must(s.story.Get(ctx, id+1)))
+		}
+		for i := uint16(0); b.Loop(); i++ {
+			if rows, _ := m.Load(ids[i]); len(rows.([]story)) != 1 {
+				b.Fatal(rows)
+			}
+		}
+	})
 	b.Run("zipf parallel", func(b *testing.B) {
 		b.ReportAllocs()
 		var offset atomic.Uint32

@@ -2,13 +2,13 @@ package bench
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/freshetdb/freshet/internal/engine"
+	"github.com/freshetdb/freshet/internal/live"
 )
 
 const auctionSchema = `
@@ -61,83 +61,107 @@ func (s *auctionStream) next() (tables [3][]byte) {
 	return tables
 }
 
-// BenchmarkAuction streams a million rows into the memory store under one subscribed query. The rate includes parsing
-// and storing the rows, which NoQuery measures alone.
-func BenchmarkAuction(b *testing.B) {
+func auctionCommits(n int) [][3][]byte {
 	stream := auctionStream{rng: rand.New(rand.NewPCG(1, 1))}
-	commits := make([][3][]byte, commitsAhead+commitsTimed)
+	commits := make([][3][]byte, n)
 	for i := range commits {
 		commits[i] = stream.next()
 	}
+	return commits
+}
+
+// BenchmarkAuction streams a million rows into the memory store under one subscribed query. The rate includes parsing
+// and storing the rows, which NoQuery measures alone.
+func BenchmarkAuction(b *testing.B) {
+	commits := auctionCommits(commitsAhead + commitsTimed)
 	for _, q := range auctionQueries {
 		b.Run(q.name, func(b *testing.B) {
+			b.StopTimer()
 			for range b.N {
-				b.ReportMetric(float64(runAuction(b, q.sql, commits)), "state-bytes")
+				state := runAuction(b, q.sql, commits[:commitsAhead], commits[commitsAhead:], b.StartTimer, b.StopTimer)
+				b.ReportMetric(float64(state), "state-bytes")
 			}
 			b.ReportMetric(float64(b.N*commitsTimed*commitRows)/b.Elapsed().Seconds(), "changes/s")
 		})
 	}
 }
 
-func runAuction(b *testing.B, query string, commits [][3][]byte) (stateBytes int64) {
-	b.StopTimer()
-	db, err := engine.Open(engine.Memory, engine.Options{Budget: 2 << 30})
-	must(b, err)
-	defer db.Close()
-	s := db.NewSession()
-	_, err = s.Script(b.Context(), auctionSchema)
-	must(b, err)
-	copyIn(b, s, commits[:commitsAhead])
-
-	ctx, hangUp := context.WithCancel(b.Context())
-	defer hangUp()
-	ended := make(chan error, 1)
-	if query != "" {
-		p, err := s.Prepare(query, nil)
-		must(b, err)
-		sub, err := s.Subscribe(p, nil)
-		must(b, err)
-		_, err = sub.Next(ctx)
-		must(b, err)
-		go func() {
-			for err == nil {
-				_, err = sub.Next(ctx)
-			}
-			ended <- err
-		}()
+func TestAuctionQueriesAreMaintained(t *testing.T) {
+	commits := auctionCommits(20)
+	for _, q := range auctionQueries[1:] {
+		if runAuction(t, q.sql, commits[:15], commits[15:], func() {}, func() {}) == 0 {
+			t.Errorf("%s holds no state", q.name)
+		}
 	}
-	b.StartTimer()
-	copyIn(b, s, commits[commitsAhead:])
-	if query != "" {
-		// A read waits for any maintenance that a commit left unfinished.
-		p, err := s.Prepare(query, nil)
-		must(b, err)
-		p.Named = true
-		_, err = s.Run(ctx, p, nil)
-		must(b, err)
-	}
-	b.StopTimer()
-	if len(ended) > 0 {
-		b.Fatal(<-ended)
-	}
-	return db.Stats().Bytes
 }
 
-func copyIn(b *testing.B, s *engine.Session, commits [][3][]byte) {
+// runAuction returns the bytes that the query holds at the end, having checked its result against the executor's.
+func runAuction(t testing.TB, query string, ahead, timed [][3][]byte, start, stop func()) (stateBytes int64) {
+	db, err := engine.Open(engine.Memory, engine.Options{Budget: 2 << 30})
+	must(t, err)
+	defer db.Close()
+	s := db.NewSession()
+	_, err = s.Script(t.Context(), auctionSchema)
+	must(t, err)
+	copyIn(t, s, ahead)
+	if query == "" {
+		start()
+		copyIn(t, s, timed)
+		stop()
+		return 0
+	}
+
+	p, err := s.Prepare(query, nil)
+	must(t, err)
+	p.Named = true
+	sub, err := s.Subscribe(p, nil)
+	must(t, err)
+	_, err = sub.Next(t.Context())
+	must(t, err)
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		for err == nil {
+			_, err = sub.Next(t.Context())
+		}
+		ended <- err
+	}()
+	start()
+	copyIn(t, s, timed)
+	// A read waits for any maintenance that a commit left unfinished.
+	maintained, err := s.Run(t.Context(), p, nil)
+	stop()
+	must(t, err)
+	if len(ended) > 0 {
+		t.Fatal(<-ended)
+	}
+	stateBytes = db.Stats().Bytes
+
+	_, err = s.Script(t.Context(), "BEGIN ISOLATION LEVEL REPEATABLE READ")
+	must(t, err)
+	rerun, err := s.Run(t.Context(), p, nil)
+	must(t, err)
+	if s.Close(); maintained.Count == 0 || len(live.Patch(maintained.Rows, rerun.Rows)) > 0 {
+		t.Fatalf("the %d maintained rows are not the executor's %d", maintained.Count, rerun.Count)
+	}
+	return stateBytes
+}
+
+func copyIn(t testing.TB, s *engine.Session, commits [][3][]byte) {
 	for _, tables := range commits {
 		next := 0
 		s.CopyIn = func(int, bool) (io.Reader, error) {
 			next++
 			return bytes.NewReader(tables[next-1]), nil
 		}
-		_, err := s.Script(b.Context(), "COPY people FROM STDIN; COPY auctions FROM STDIN; COPY bids FROM STDIN")
-		must(b, err)
+		_, err := s.Script(t.Context(), "COPY people FROM STDIN; COPY auctions FROM STDIN; COPY bids FROM STDIN")
+		must(t, err)
 	}
 }
 
-func must(b *testing.B, err error) {
-	b.Helper()
+func must(t testing.TB, err error) {
+	t.Helper()
 	if err != nil {
-		b.Fatal(err)
+		t.Fatal(err)
 	}
 }

@@ -159,6 +159,18 @@ func (e *Engine) keepMaterialized() {
 }
 
 func (e *Engine) keep(ctx context.Context, sql string) {
+	const retryAfter = time.Minute
+	for err := e.subscribeUntilError(ctx, sql); ctx.Err() == nil; err = e.subscribeUntilError(ctx, sql) {
+		e.options.Logger.Warn("a materialized view is computed on demand until it can be kept", "query", sql, "error", err)
+		select {
+		case <-time.After(retryAfter):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (e *Engine) subscribeUntilError(ctx context.Context, sql string) error {
 	s := e.NewSession()
 	p, err := s.Prepare(sql, nil)
 	var sub *Subscription
@@ -171,7 +183,5 @@ func (e *Engine) keep(ctx context.Context, sql string) {
 	for err == nil {
 		_, err = sub.Next(ctx)
 	}
-	if ctx.Err() == nil {
-		e.options.Logger.Warn("a materialized view is computed on demand instead of being kept", "query", sql, "error", err)
-	}
+	return err
 }

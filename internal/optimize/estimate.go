@@ -35,7 +35,7 @@ type estimateKey struct {
 func (o *optimizer) estimate(r *relation, conds []*expr.Expr) estimate {
 	o.spend(2 + len(conds))
 	if s, ok := r.op.(*rel.Scan); ok {
-		if keyed := o.byKeys(r, conds); keyed != nil {
+		if keyed := o.byKeys(r, conds, false); keyed != nil {
 			return o.estimate(keyed, nil)
 		}
 		return o.bestAccess(s, conds, nil).estimate

@@ -130,7 +130,7 @@ func (p *pipeline) sharesProjection(i int, added colSet) bool {
 }
 
 func (b *builder) lowerScan(r *relation, conds []*expr.Expr, need colSet) stream {
-	if keyed := b.byKeys(r, conds); keyed != nil {
+	if keyed := b.byKeys(r, conds, false); keyed != nil {
 		return b.lower(keyed, nil, need)
 	}
 	s := r.op.(*rel.Scan)
@@ -172,8 +172,11 @@ func (b *builder) scan(s *rel.Scan, a access, need colSet) stream {
 		}
 		reads = reads.union(setOf(s.Cols[a.ranged.Column]))
 	}
+	own := setOf(s.Cols...)
+	gates, filter := partition(a.filter, func(c *expr.Expr) bool { return isGate(c, own) })
+	n.When = b.compile(allOf(gates), nil)
 	// A clock bound that is not the range is left to its Threshold: a filter must not change its mind.
-	n.Filter = b.compile(allOf(slices.DeleteFunc(a.filter, func(c *expr.Expr) bool {
+	n.Filter = b.compile(allOf(slices.DeleteFunc(filter, func(c *expr.Expr) bool {
 		return b.Live && c.Volatility() == expr.ReadsClock
 	})), s.Cols)
 	n.Bounded, n.Reverse, n.Sorted = a.ordered, a.reverse, a.sorted

@@ -59,7 +59,7 @@ func (b *builder) driveByKeys(blk *block, steps []step) *block {
 		return nil
 	}
 	driver := steps[0]
-	keyed := b.byKeys(driver.item.rel, driver.conds)
+	keyed := b.byKeys(driver.item.rel, driver.conds, true)
 	if keyed == nil {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (b *builder) bound(p *pipeline, l *limit, g *goal) (order []rel.Order, sort
 	driver := p.steps[0]
 	if s, ok := driver.item.rel.op.(*rel.Scan); ok {
 		conds := append(p.floors(driver.item), driver.conds...)
-		if a := b.bestAccess(s, conds, g); a.ordered && b.byKeys(driver.item.rel, conds) == nil {
+		if a := b.bestAccess(s, conds, g); a.ordered && b.byKeys(driver.item.rel, conds, true) == nil {
 			order = slices.Clone(g.order)
 			// The rest of the index's key breaks ties, or a long run of equal values would all be read.
 			for rest := a.index.Key[a.prefix:]; l.peers == plan.CountRows && a.sorted == len(order) && a.sorted < len(rest); a.sorted++ {

@@ -107,7 +107,11 @@ func (o *optimizer) where(b *block, cond *expr.Expr) {
 		if c.Op == expr.Not && c.Args[0].Op == expr.Subquery && o.joinAll(b, o.space.Subqueries[c.Args[0].Index]) {
 			continue
 		}
-		b.filter(o.liftLiteral(o.condition(b, c, nil)))
+		if o.joinKeySets(b, c) {
+			continue
+		}
+		c = o.liftLiteral(o.condition(b, c, nil))
+		b.filter(append(conjuncts(impliedBound(c)), c)...)
 	}
 }
 

@@ -119,6 +119,21 @@ func TestRewrites(t *testing.T) {
 			"SELECT id FROM stories WHERE id = $1 OR author = $1",
 			"SELECT id FROM stories WHERE id = $1 OR title LIKE 'a%'",
 		},
+		{
+			"an optional filter is a key when it is given", "where author = $1",
+			"SELECT id FROM stories WHERE $1::bigint IS NULL OR author = $1",
+			"SELECT id FROM stories WHERE $1::bigint IS NULL OR author = $1 ORDER BY id LIMIT 5",
+		},
+		{
+			"a keyset page has a range", "id from $1",
+			"SELECT id FROM votes WHERE id > $1 OR (id = $1 AND story > $2)",
+			"SELECT id FROM votes WHERE id > $1 OR (voter = $1 AND story > $2)",
+		},
+		{
+			"a key or a set of keys is one set", "using by_author",
+			"SELECT id FROM stories WHERE author = $1 OR author IN (SELECT voter FROM votes WHERE story = $1)",
+			"SELECT id FROM stories WHERE author = $1 OR author IN (SELECT 1 / voter FROM votes WHERE story = $1)",
+		},
 		{"an index gives an extreme", "Limit 1", "SELECT max(id) FROM votes", "SELECT max(id), count(*) FROM votes"},
 		{
 			"a moving bound is a threshold", "Threshold",

@@ -172,7 +172,7 @@ func (e *explainer) scan(n *Scan, joined []string) string {
 	}
 	text := "Scan " + n.Table.Name.Object + clause(" using ", n.Index.Name) + when(n.Reverse, " backwards") +
 		clause(" where ", strings.Join(keys, " and ")) + clause(" filter ", e.exprs(names, n.Filter.Expr)) +
-		when(n.Bounded, ", as far as the limit needs")
+		clause(" if ", e.exprs(nil, n.When.Expr)) + when(n.Bounded, ", as far as the limit needs")
 	if wanted := n.WantedKey(); wanted != nil {
 		if index := ServingIndex(e.catalog.Tables[n.Table.ID], wanted); index != nil {
 			return text + "; fills use " + index.Name + when(index.Building, " once it is built")

@@ -24,6 +24,8 @@ type Scan struct {
 	Prefix int
 	Range  *Range
 	Filter Expr
+	// When is a condition on the parameters alone, which cannot fail. Unless it is true, nothing is read.
+	When Expr
 
 	// Bounded makes this the source of a Limit, which see.
 	Bounded, Reverse bool
@@ -100,6 +102,9 @@ type Target struct {
 
 // Target evaluates the scan's conditions. It reports false if no row can meet them.
 func (s *Scan) Target(env *expr.Env) (t Target, ok bool, err error) {
+	if ok, _ = env.Holds(s.When.Eval, nil); !ok {
+		return t, false, nil
+	}
 	var buf [64]byte
 	key, ok, err := AppendValues(buf[:0], env, s.Equal[:s.Prefix], nil)
 	if t.Prefix = len(key); ok {

@@ -186,7 +186,7 @@ func (s *signer) scan(n *Scan) {
 	s.ints(int(n.Table.Primary().ID), int(n.Index.ID), n.Prefix, n.Sorted)
 	s.ints(n.Emit...)
 	s.matches(n.Equal)
-	s.exprs(n.Filter.Expr)
+	s.exprs(n.Filter.Expr, n.When.Expr)
 	s.flags(n.Bounded, n.Reverse, n.Range != nil)
 	if r := n.Range; r != nil {
 		s.order(r.Part)

@@ -21,7 +21,7 @@ const maxCopied = 64
 func (b *binder) share(operands []*expr.Expr, body func([]*expr.Expr) *expr.Expr) *expr.Expr {
 	var f closure
 	for i, e := range operands {
-		if room := maxCopied; !copyable(e, &room) {
+		if isLarge(e) || e.Contains(isSubquery) || e.Volatility() >= expr.Volatile {
 			if f.args == nil {
 				operands = slices.Clone(operands)
 			}
@@ -32,25 +32,37 @@ func (b *binder) share(operands []*expr.Expr, body func([]*expr.Expr) *expr.Expr
 	if f.args == nil {
 		return body(operands)
 	}
-	return f.call(b, body(operands))
+	shared := body(operands)
+	if b.volatileCalls == 0 && shared.Contains(isSubquery) && !slices.ContainsFunc(f.args, isLarge) {
+		// A function's arguments are all evaluated, so the body could no longer keep its own subqueries from running.
+		return f.inline(shared)
+	}
+	return f.call(b, shared)
 }
 
-func copyable(e *expr.Expr, room *int) bool {
-	if *room--; *room < 0 || e.Op == expr.Subquery || e.Op == expr.Call && e.Func.Volatility >= expr.Volatile {
-		return false
-	}
-	for _, arg := range e.Args {
-		if !copyable(arg, room) {
-			return false
-		}
-	}
-	return true
+func isSubquery(e *expr.Expr) bool { return e.Op == expr.Subquery }
+
+func isLarge(e *expr.Expr) bool {
+	room := maxCopied
+	return e.Contains(func(*expr.Expr) bool {
+		room--
+		return room < 0
+	})
 }
 
 // A closure turns an expression into a call whose arguments are all that the expression reads.
 type closure struct {
 	inputs []*expr.Expr // as they stand in the body
 	args   []*expr.Expr // what is passed for each
+}
+
+func (f *closure) inline(body *expr.Expr) *expr.Expr {
+	return body.Replace(func(e *expr.Expr) *expr.Expr {
+		if i := slices.IndexFunc(f.inputs, func(in *expr.Expr) bool { return e.Op == expr.Column && e.Index == in.Index }); i >= 0 {
+			return f.args[i].As(e.Type)
+		}
+		return nil
+	})
 }
 
 func (f *closure) call(b *binder, body *expr.Expr) *expr.Expr {

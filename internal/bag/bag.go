@@ -7,6 +7,7 @@
 package bag
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -18,6 +19,16 @@ type Item struct {
 	Key    string // a sort key, and then the packed row, which breaks ties
 	Weight int64
 	Split  int // where the row starts in Key
+
+	head uint64 // of Key, once it is in a bag
+}
+
+// headOf returns the first eight bytes of a key as a number that sorts as they do. It settles most comparisons
+// without a look at the key, which would be a cache miss.
+func headOf(key string) uint64 {
+	var head [8]byte
+	copy(head[:], key)
+	return binary.BigEndian.Uint64(head[:])
 }
 
 // NewItem returns weight copies of the first width values of row, sorted by order.
@@ -36,7 +47,7 @@ func (it Item) SortKey() string { return it.Key[:it.Split] }
 const (
 	maxItems = 32
 	// itemOverhead is an Item, its share of spare capacity and branches, and its key's rounding.
-	itemOverhead = 56
+	itemOverhead = 64
 	nodeOverhead = 64
 )
 
@@ -98,7 +109,7 @@ func (b *Bag) addToRoot(it Item, borrowed bool) {
 		b.Snapshot = Snapshot{}
 		return
 	}
-	b.total += it.Weight
+	b.total, it.head = b.total+it.Weight, headOf(it.Key)
 	b.root = b.add(b.root, it, borrowed)
 	if len(b.root.items) > maxItems {
 		b.root = &node{
@@ -127,7 +138,7 @@ func (b *Bag) add(n *node, it Item, borrowed bool) *node {
 		b.addToLeaf(n, it, borrowed)
 		return n
 	}
-	i := n.kidFor(it.Key)
+	i := n.kidFor(it.Key, it.head)
 	n.items[i].Weight += it.Weight
 	kid := b.add(n.kids[i], it, borrowed)
 	n.kids[i] = kid
@@ -143,9 +154,9 @@ func (b *Bag) add(n *node, it Item, borrowed bool) *node {
 }
 
 func (b *Bag) addToLeaf(n *node, it Item, borrowed bool) {
-	i := n.search(it.Key)
+	i := n.search(it.Key, it.head)
 	switch {
-	case i == len(n.items) || n.items[i].Key != it.Key:
+	case i == len(n.items) || n.items[i].head != it.head || n.items[i].Key != it.Key:
 		if borrowed {
 			it.Key = strings.Clone(it.Key)
 		}
@@ -175,7 +186,7 @@ func (b *Bag) split(parent *node, i int) {
 	if left.height > 0 {
 		right.kids, left.kids = slices.Clone(left.kids[half:]), slices.Clone(left.kids[:half])
 	}
-	bound := Item{Key: right.items[0].Key}
+	bound := Item{Key: right.items[0].Key, head: right.items[0].head}
 	for _, it := range right.items {
 		bound.Weight += it.Weight
 	}
@@ -194,7 +205,8 @@ func (b *Bag) merge(parent *node, i int) {
 	left := b.own(parent.kids[i])
 	left.items, left.kids = append(left.items, right.items...), append(left.kids, right.kids...)
 	if left.height > 0 {
-		left.items[seam].Key = parent.items[i+1].Key // a first kid's own bound is not kept up
+		// A first kid's own bound is not kept up.
+		left.items[seam].Key, left.items[seam].head = parent.items[i+1].Key, parent.items[i+1].head
 	}
 	parent.kids[i] = left
 	parent.items[i].Weight += parent.items[i+1].Weight
@@ -202,10 +214,10 @@ func (b *Bag) merge(parent *node, i int) {
 }
 
 // search returns the position of the first item of a leaf that is not less than key.
-func (n *node) search(key string) int {
+func (n *node) search(key string, head uint64) int {
 	low, high := 0, len(n.items)
 	for low < high {
-		if mid := (low + high) / 2; n.items[mid].Key < key {
+		if mid := (low + high) / 2; n.items[mid].head < head || n.items[mid].head == head && n.items[mid].Key < key {
 			low = mid + 1
 		} else {
 			high = mid
@@ -215,10 +227,10 @@ func (n *node) search(key string) int {
 }
 
 // kidFor returns which kid of a branch would hold key.
-func (n *node) kidFor(key string) int {
+func (n *node) kidFor(key string, head uint64) int {
 	low, high := 1, len(n.items)
 	for low < high {
-		if mid := (low + high) / 2; n.items[mid].Key <= key {
+		if mid := (low + high) / 2; n.items[mid].head < head || n.items[mid].head == head && n.items[mid].Key <= key {
 			low = mid + 1
 		} else {
 			high = mid

@@ -16,6 +16,9 @@ func expand(items func(func(Item) bool)) (keys []string) {
 	return keys
 }
 
+// randomKey returns keys of which some differ only after their first eight bytes.
+func randomKey(rng *rand.Rand) string { return fmt.Sprintf("%0*d", 4+3*rng.IntN(3), rng.IntN(1000)) }
+
 func TestBagAgreesWithASortedList(t *testing.T) {
 	for seed := range uint64(6) {
 		rng := rand.New(rand.NewPCG(seed, 0))
@@ -25,7 +28,7 @@ func TestBagAgreesWithASortedList(t *testing.T) {
 		for step := range 12000 {
 			// The bag grows to three levels, then drains.
 			if growing := step < 6000; len(list) == 0 || rng.IntN(5) > 0 == growing {
-				key := fmt.Sprintf("%04d", rng.IntN(3000))
+				key := randomKey(rng)
 				i, _ := slices.BinarySearch(list, key)
 				list = slices.Insert(list, i, key)
 				b.Add(Item{Key: key, Weight: 1})
@@ -64,7 +67,7 @@ func TestBagAgreesWithASortedList(t *testing.T) {
 
 func checkReads(t *testing.T, rng *rand.Rand, s Snapshot, list []string) {
 	t.Helper()
-	key := fmt.Sprintf("%04d", rng.IntN(3000))
+	key := randomKey(rng)
 	rank, _ := slices.BinarySearch(list, key)
 	if s.Len() != int64(len(list)) || s.Rank(key) != int64(rank) || !slices.Equal(expand(s.From(key)), list[rank:]) {
 		t.Fatalf("wrong length, rank or rows from %q", key)

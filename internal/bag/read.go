@@ -36,14 +36,14 @@ func (s Snapshot) WithPrefix(prefix string) iter.Seq[Item] {
 
 func (n *node) ascend(key string, yield func(Item) bool) bool {
 	if n.height == 0 {
-		for _, it := range n.items[n.search(key):] {
+		for _, it := range n.items[n.search(key, headOf(key)):] {
 			if !yield(it) {
 				return false
 			}
 		}
 		return true
 	}
-	for _, kid := range n.kids[n.kidFor(key):] {
+	for _, kid := range n.kids[n.kidFor(key, headOf(key)):] {
 		if !kid.ascend(key, yield) {
 			return false
 		}
@@ -57,9 +57,9 @@ func (s Snapshot) Rank(key string) (rank int64) {
 	for n := s.root; n != nil; {
 		before, next := 0, (*node)(nil)
 		if n.height == 0 {
-			before = n.search(key)
+			before = n.search(key, headOf(key))
 		} else {
-			before = n.kidFor(key)
+			before = n.kidFor(key, headOf(key))
 			next = n.kids[before]
 		}
 		for _, it := range n.items[:before] {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -11,7 +12,8 @@ import (
 // A writeLock admits one writer. One that sits idle for too long loses it to whoever waits, so no timer runs
 // while there is no contention, and nobody is thrown out for being slow alone.
 type writeLock struct {
-	token chan struct{} // full while the lock is held
+	token    chan struct{} // full while the lock is held
+	spinning atomic.Int32
 	// idle is the holder while it is between statements. Whoever swaps it out owns the writer.
 	idle atomic.Pointer[idleWriter]
 }
@@ -36,15 +38,27 @@ func (l *writeLock) tryAcquire() bool {
 	}
 }
 
+// spin tries for the lock for as long as a small transaction holds it. A waiter that sleeps is handed the lock while it
+// is still asleep, so everyone else waits for it to wake. The bound is in tries, as a test's clock may stand still.
+func (l *writeLock) spin() bool {
+	const tries = 100_000 // some 100 microseconds
+	defer l.spinning.Add(-1)
+	if int(l.spinning.Add(1)) >= runtime.NumCPU() {
+		return false // there would be no core left for the holder
+	}
+	for range tries {
+		if len(l.token) == 0 && l.tryAcquire() {
+			return true
+		}
+	}
+	return false
+}
+
 // acquire waits for the lock. A timeout of 0 is for work in the background, which waits as long as it takes and
 // throws nobody out.
 func (l *writeLock) acquire(ctx, life context.Context, timeout time.Duration) error {
-	// Most transactions take microseconds, which is less than it costs to sleep and be woken.
-	const spins = 4000
-	for range spins {
-		if len(l.token) == 0 && l.tryAcquire() {
-			return nil
-		}
+	if l.tryAcquire() || l.spin() {
+		return nil
 	}
 	const lookEvery = 20 * time.Millisecond
 	look, start := time.NewTicker(lookEvery), time.Now()

@@ -33,13 +33,9 @@ func Open(dir string, options ...Option) (*DB, error) {
 	if dir == "" {
 		return nil, errInvalid("the directory is empty: give a path, or %q", engine.Memory)
 	}
-	var settings engine.Options
-	for _, o := range options {
-		if o.err != nil {
-			return nil, o.err
-		} else if o.apply != nil {
-			o.apply(&settings)
-		}
+	settings, err := configure(options)
+	if err != nil {
+		return nil, err
 	}
 	e, err := engine.Open(dir, settings)
 	if err != nil {

@@ -8,21 +8,60 @@ import (
 	"github.com/freshetdb/freshet/internal/sqlerr"
 )
 
-// An Option configures [Open], which refuses a bad one by name.
+// An Option configures [Open], [NewView] or both. Each refuses, by name, one that is bad or is only for the other.
 type Option struct {
-	apply func(*engine.Options)
+	name  string
+	apply func(*engine.Options) // nil unless it is for Open
+	view  func(*viewOptions)    // nil unless it is for NewView
 	err   error
+}
+
+// viewOptions are what the options of NewView set.
+type viewOptions struct{}
+
+func configure(options []Option) (settings engine.Options, err error) {
+	for _, o := range options {
+		switch {
+		case o.err != nil:
+			return settings, o.err
+		case o.apply != nil:
+			o.apply(&settings)
+		case o.view != nil:
+			return settings, errInvalid("%s is an option of NewView, not of Open", o.name)
+		}
+	}
+	return settings, nil
+}
+
+func configureView(options []Option) (settings viewOptions, err error) {
+	for _, o := range options {
+		switch {
+		case o.err != nil:
+			return settings, o.err
+		case o.view != nil:
+			o.view(&settings)
+		case o.apply != nil:
+			return settings, errInvalid("%s is an option of Open, not of NewView", o.name)
+		}
+	}
+	return settings, nil
 }
 
 func errInvalid(format string, args ...any) error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
 }
 
+// alsoForViews makes an option of Open one of NewView too.
+func (o Option) alsoForViews(view func(*viewOptions)) Option {
+	o.view = view
+	return o
+}
+
 func positive[N ~int | ~int64](name string, n N, apply func(*engine.Options)) Option {
 	if n <= 0 {
 		return Option{err: errInvalid("%s: %v is not positive", name, n)}
 	}
-	return Option{apply: apply}
+	return Option{name: name, apply: apply}
 }
 
 // WithMemory sets the budget, in bytes, for resident results and the store's caches. The default is 256 MiB. The
@@ -39,7 +78,7 @@ func WithMaxKeys(n int) Option {
 // WithoutSync acknowledges commits without waiting for the disk. A crash may lose the last of them; [DB.Close]
 // loses none.
 func WithoutSync() Option {
-	return Option{apply: func(o *engine.Options) { o.NoSync = true }}
+	return Option{name: "WithoutSync", apply: func(o *engine.Options) { o.NoSync = true }}
 }
 
 // WithLockTimeout sets how long a write waits for another transaction before it fails with SQLSTATE 55P03. The
@@ -66,7 +105,7 @@ func WithClock(clock Clock) Option {
 	if clock == nil {
 		return Option{err: errInvalid("WithClock: the clock is nil")}
 	}
-	return Option{apply: func(o *engine.Options) { o.Clock = clock }}
+	return Option{name: "WithClock", apply: func(o *engine.Options) { o.Clock = clock }}
 }
 
 // WithLogger sets where background work and internal errors are logged. By default they are not.
@@ -74,5 +113,5 @@ func WithLogger(logger *slog.Logger) Option {
 	if logger == nil {
 		return Option{err: errInvalid("WithLogger: the logger is nil")}
 	}
-	return Option{apply: func(o *engine.Options) { o.Logger = logger }}
+	return Option{name: "WithLogger", apply: func(o *engine.Options) { o.Logger = logger }}
 }

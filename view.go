@@ -22,6 +22,7 @@ import (
 type View[T any] struct {
 	engine  *engine.Engine
 	sql     string
+	options viewOptions
 	binding atomic.Pointer[binding[T]]
 }
 
@@ -38,7 +39,11 @@ type binding[T any] struct {
 // field takes the column that its `db` tag names, or else the one with its own name, ignoring case and underscores.
 // The tag `db:"-"` leaves a field out. The fields of embedded structs count as T's own. A query with one column can
 // also use that column's Go type as T.
-func NewView[T any](db *DB, sql string) (*View[T], error) {
+func NewView[T any](db *DB, sql string, options ...Option) (*View[T], error) {
+	settings, err := configureView(options)
+	if err != nil {
+		return nil, err
+	}
 	s := db.engine.NewSession()
 	p, err := s.Prepare(sql, nil)
 	if err != nil {
@@ -50,7 +55,7 @@ func NewView[T any](db *DB, sql string) (*View[T], error) {
 		return nil, err
 	}
 	probe.Close()
-	v := &View[T]{engine: db.engine, sql: sql}
+	v := &View[T]{engine: db.engine, sql: sql, options: settings}
 	if _, err := v.bind(p, false); err != nil {
 		return nil, err
 	}

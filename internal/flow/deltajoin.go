@@ -212,6 +212,7 @@ func (m *matcher) scan(reader *table.Reader, span store.Span, only *waiting) {
 
 // found joins a stored row. A lookup of one key may pass rows of others, if its index has only part of the key.
 func (m *matcher) found(only *waiting) {
+	m.fills.rowsRead++
 	if m.budget--; m.driver != nil && !m.driver.coversRow(m.Graph, m.row) {
 		return
 	}

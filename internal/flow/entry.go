@@ -22,6 +22,8 @@ type Entry struct {
 	faults  *bag.Bag
 	bytes   int
 	failure error // why it is gone, or is to go at the end of this step
+	// FilledAt is the observer's own.
+	FilledAt int64
 
 	// waker is the one holder that has anything new, if the entry is dirty and that is so.
 	waker *holder
@@ -50,16 +52,27 @@ func (g *Graph) acquire(v *View, key string) *Entry {
 	e := v.entries.find(value.Packed(key))
 	if e != nil {
 		g.protect(e)
-		e.refs++
+		if e.refs++; e.root == nil {
+			g.runQueued(e)
+		}
 		return e
 	}
-	e = &Entry{view: v, key: value.Packed(strings.Clone(key)), bytes: entrySize + len(key), refs: 1}
+	if e = g.newEntry(v, key); g.depth > 0 {
+		g.fills.entriesMade++
+		g.fills.deepest = max(g.fills.deepest, g.depth+1)
+	}
+	g.budget -= workPerEntry
+	g.run(e)
+	return e
+}
+
+// newEntry returns an entry with one reference, which has yet to run.
+func (g *Graph) newEntry(v *View, key string) *Entry {
+	e := &Entry{view: v, key: value.Packed(strings.Clone(key)), bytes: entrySize + len(key), refs: 1}
 	e.inLRU.Item = e
 	v.entries.insert(e)
 	g.entries.Add(1)
 	g.bytes.Add(int64(e.bytes))
-	g.budget -= workPerEntry
-	g.run(e)
 	return e
 }
 

@@ -33,6 +33,9 @@ type Options struct {
 	Rows func(catalog.ID) int64
 	// WantIndex is told of an index whose lack has cost fills more than building it would.
 	WantIndex func(IndexRequest)
+	Fills     FillLimits
+	// Observer may be nil.
+	Observer Observer
 	// Invariants makes every step end by checking the whole graph. It is for tests.
 	Invariants bool
 }
@@ -65,6 +68,7 @@ type Graph struct {
 	orphans   queue[*Entry] // were released and never read
 	lru       evict.LRU[*Entry]
 
+	fills fills
 	step
 	entries, bytes, evictions atomic.Int64
 }
@@ -74,6 +78,9 @@ func New(options Options, data Data, version uint64) *Graph {
 	g := &Graph{
 		options: options, data: data,
 		views: map[string]weak.Pointer[View]{}, interests: map[catalog.ID][]*interestSet{}, clocks: map[*Entry]struct{}{},
+	}
+	if g.fills.byEntry = map[*Entry]*Fill{}; options.Observer == nil {
+		g.options.Observer = unobserved{}
 	}
 	g.version.Store(version)
 	return g
@@ -121,12 +128,12 @@ func (g *Graph) ReadFrom(s store.Reader) { g.data.Store = s }
 // one step of it. Until the entry has a result or an error, the caller should call Work.
 func (g *Graph) Pin(v *View, key value.Packed) *Entry {
 	g.begin()
-	e := g.acquire(v, string(key))
-	if !e.read {
-		if e.read = true; e.refs == 1 {
-			g.started = e
-		}
-		g.publishLater(e)
+	e := v.entries.find(key)
+	if e != nil && e.read {
+		g.protect(e)
+		e.refs++
+	} else {
+		e = g.startFill(v, key, e != nil)
 	}
 	g.finish(g.Version())
 	return e

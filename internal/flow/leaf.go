@@ -178,6 +178,7 @@ func (l *leaf) widen(p *pass, out delta) delta {
 	if l.Point() {
 		found, err := reader.Get(p.data.Store, base, row)
 		mustRead(err)
+		p.fills.rowsRead += value.Boolean(found).Int()
 		if l.complete = true; found && l.Matches(&p.env, l.target, row, &p.scratch) {
 			out = l.emit(p, out, row, 1)
 		}
@@ -210,6 +211,7 @@ func (l *leaf) widen(p *pass, out delta) delta {
 		return true
 	}))
 	p.budget -= read
+	p.fills.rowsRead += int64(read)
 	l.complete = !stopped
 	l.fitInterest()
 	l.noteWaste(p, l.Scan, read, matched)

@@ -51,7 +51,9 @@ func (g *Graph) free(e *Entry) {
 	if e.root != nil {
 		e.root.close(g)
 	}
-	g.setResult(e, nil)
+	if g.setResult(e, nil); e.read {
+		g.fills.freed = append(g.fills.freed, e)
+	}
 	e.view.entries.remove(e)
 	g.entries.Add(-1)
 	g.bytes.Add(-int64(e.bytes))

@@ -45,7 +45,9 @@ func (g *Graph) finish(version uint64) {
 	g.reclaim()
 	g.publish(version)
 	g.arena.reset()
-	if g.options.Invariants {
+	if len(g.fills.turned)+len(g.fills.freed) > 0 && g.reportFills() {
+		g.finish(version)
+	} else if g.options.Invariants {
 		g.check()
 	}
 }
@@ -66,8 +68,11 @@ func (g *Graph) markDirty(e *Entry) {
 func (g *Graph) runDirty() {
 	for ; g.lowest < len(g.dirty); g.lowest++ {
 		for _, e := range g.dirty[g.lowest] {
-			e.dirty = false
-			g.run(e)
+			if e.dirty = false; e.pending {
+				g.runPending(e)
+			} else {
+				g.run(e)
+			}
 		}
 		g.dirty[g.lowest] = reuse(g.dirty[g.lowest])
 	}
@@ -99,7 +104,9 @@ func (g *Graph) run(e *Entry) {
 	}
 	e.absorb(p, out)
 	if flipped := e.pending == ready; len(out) > 0 || flipped {
-		e.pending = !ready
+		if e.pending = !ready; flipped && e.read {
+			g.fills.turned = append(g.fills.turned, e)
+		}
 		g.deliver(e, out, flipped)
 		g.publishLater(e)
 	}

@@ -152,32 +152,6 @@ func (e *Engine) current(c *compiled) error {
 	return nil
 }
 
-// await works on fills until a pinned entry has a result.
-func (e *Engine) await(ctx context.Context, c *compiled, entry *flow.Entry) (r *flow.Result, version uint64, err error) {
-	for r == nil && err == nil {
-		e.fillStep(func() {
-			if e.closed() {
-				err = ErrClosed
-				return
-			}
-			if r, _ = entry.Peek(); r == nil && entry.Err() == nil {
-				if !e.graph.Busy() {
-					panic("an entry is pending with no work left")
-				}
-				e.graph.Work()
-			}
-			r, version = entry.Peek()
-			if err = entry.Err(); err == nil && e.altered.Load() > c.schema.since {
-				err = flow.ErrStale
-			}
-		})
-		if r == nil && err == nil {
-			err = context.Cause(ctx)
-		}
-	}
-	return r, version, err
-}
-
 func (q *liveQuery) skips(key value.Packed) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()

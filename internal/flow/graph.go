@@ -68,6 +68,8 @@ type Graph struct {
 	orphans   queue[*Entry] // were released and never read
 	lru       evict.LRU[*Entry]
 
+	awaited map[*Entry]chan struct{}
+
 	fills fills
 	step
 	entries, bytes, evictions atomic.Int64

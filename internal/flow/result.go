@@ -116,6 +116,9 @@ func (g *Graph) publish(version uint64) {
 }
 
 func (g *Graph) setResult(e *Entry, r *Result) {
+	if len(g.awaited) > 0 {
+		g.wakeWaiters(e)
+	}
 	old := e.result.Load()
 	if old == r {
 		return

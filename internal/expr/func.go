@@ -51,6 +51,8 @@ type Func struct {
 	TakesNulls bool
 	// Infallible promises that no arguments cause an error, which frees the planner to move the call.
 	Infallible bool
+	// Keyset is set if the function is that test, which an index can serve.
+	Keyset *Keyset
 
 	Unary    func(env *Env, a value.Value) (value.Value, error)
 	Binary   func(env *Env, a, b value.Value) (value.Value, error)

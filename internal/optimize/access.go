@@ -6,6 +6,7 @@ import (
 
 	"github.com/freshetdb/freshet/internal/catalog"
 	"github.com/freshetdb/freshet/internal/expr"
+	"github.com/freshetdb/freshet/internal/plan"
 	"github.com/freshetdb/freshet/internal/rel"
 	"github.com/freshetdb/freshet/internal/value"
 )
@@ -26,6 +27,7 @@ type access struct {
 	ranged       value.KeyPart
 	first, last  *comparison
 	indexedRange bool
+	seek         *plan.Seek
 	filter       []*expr.Expr
 
 	// ordered means that reading the index, backwards if reverse, serves the goal; sorted is how many columns

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/freshetdb/freshet/internal/expr"
@@ -171,6 +172,10 @@ func (b *builder) scan(s *rel.Scan, a access, need colSet) stream {
 			n.Range.Last, n.Range.WithLast = b.compile(a.gated(s, c.fixed), nil), c.op == expr.Ge || c.op == expr.Le
 		}
 		reads = reads.union(setOf(s.Cols[a.ranged.Column]))
+	}
+	if a.seek != nil {
+		n.Range = cmp.Or(n.Range, &plan.Range{Part: a.index.Key[a.prefix], Indexed: true})
+		n.Range.Seek = a.seek
 	}
 	own := setOf(s.Cols...)
 	gates, filter := partition(a.filter, func(c *expr.Expr) bool { return isGate(c, own) })

@@ -99,6 +99,7 @@ func (b *builder) bound(p *pipeline, l *limit, g *goal) (order []rel.Order, sort
 				order = append(order, rel.Order{Col: s.Cols[part.Column], Desc: part.Desc, NullsFirst: part.NullsFirst})
 			}
 			if a.sorted > 0 {
+				b.seekCursor(s, &a)
 				p.source = &a
 				return order, a.sorted, true
 			}

@@ -168,7 +168,8 @@ func (e *explainer) scan(n *Scan, joined []string) string {
 		keys = append(keys, e.exprs(names, m.Of.Expr)+cmp.Or(when(m.NullsJoin, " IS NOT DISTINCT FROM "), " = ")+e.exprs(joined, m.Value.Expr))
 	}
 	if r := n.Range; r != nil {
-		keys = append(keys, names[r.Part.Column]+clause(" from ", e.exprs(nil, r.First.Expr))+clause(" to ", e.exprs(nil, r.Last.Expr)))
+		keys = append(keys, names[r.Part.Column]+clause(" from ", e.exprs(nil, r.First.Expr))+clause(" to ", e.exprs(nil, r.Last.Expr))+
+			when(r.Seek != nil, " at a cursor"))
 	}
 	text := "Scan " + n.Table.Name.Object + clause(" using ", n.Index.Name) + when(n.Reverse, " backwards") +
 		clause(" where ", strings.Join(keys, " and ")) + clause(" filter ", e.exprs(names, n.Filter.Expr)) +

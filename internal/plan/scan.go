@@ -68,10 +68,15 @@ type Range struct {
 	First, Last         Expr
 	WithFirst, WithLast bool
 	Indexed             bool // Part follows the scan's prefix in its index
+	// Seek, if set, cuts an indexed range further. First and Last may then both be unset.
+	Seek *Seek
 }
 
-// Keys returns the keys of Part that lie in the range, which are never those of NULL.
+// Keys returns the keys that lie in the range. Those between First and Last are never those of NULL.
 func (r *Range) Keys(env *expr.Env) (store.Span, error) {
+	if r.First.Expr == nil && r.Last.Expr == nil {
+		return r.Seek.cut(env, store.Span{Start: expr.LowestKey, End: expr.HighestKey})
+	}
 	present := string(r.Part.AppendPresent(nil))
 	span := store.Span{Start: present, End: value.PrefixEnd(present)}
 	for _, end := range []struct {
@@ -89,6 +94,9 @@ func (r *Range) Keys(env *expr.Env) (store.Span, error) {
 		if *end.key = string(r.Part.Append(nil, v)); end.after {
 			*end.key = value.PrefixEnd(*end.key)
 		}
+	}
+	if r.Seek != nil {
+		return r.Seek.cut(env, span)
 	}
 	return span, nil
 }
@@ -146,6 +154,9 @@ func (s *Scan) Matches(env *expr.Env, t Target, row value.Row, scratch *[]byte) 
 // InRange reports whether a row lies in the range of a scan that has one.
 func (s *Scan) InRange(t Target, row value.Row, scratch *[]byte) bool {
 	*scratch = s.Range.Part.Append((*scratch)[:0], row[s.Range.Part.Column])
+	if seek := s.Range.Seek; seek != nil {
+		*scratch = value.AppendKey(*scratch, row, s.Index.Key[s.Prefix:][1:seek.indexed()])
+	}
 	return t.Range.Start <= string(*scratch) && string(*scratch) < t.Range.End
 }
 

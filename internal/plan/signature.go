@@ -191,7 +191,7 @@ func (s *signer) scan(n *Scan) {
 	if r := n.Range; r != nil {
 		s.order(r.Part)
 		s.exprs(r.First.Expr, r.Last.Expr)
-		s.flags(r.WithFirst, r.WithLast, r.Indexed)
+		s.flags(r.WithFirst, r.WithLast, r.Indexed, r.Seek != nil) // the filter and the index decide the rest of a seek
 	}
 }
 

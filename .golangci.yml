@@ -20,6 +20,7 @@ linters:
             - "**/internal/store/**"
             - "**/internal/value/**"
             - "**/internal/sqlerr/**"
+            - "**/stats/**"
             - "!$test"
           list-mode: lax
           deny: &upward [{pkg: github.com/freshetdb/freshet, desc: imports point down the layers}]
@@ -27,6 +28,7 @@ linters:
             &store github.com/freshetdb/freshet/internal/store,
             &sqlerr github.com/freshetdb/freshet/internal/sqlerr,
             &value github.com/freshetdb/freshet/internal/value,
+            &stats github.com/freshetdb/freshet/stats,
           ]
         functions:
           files: ["**/internal/agg/**", "**/internal/builtin/**", "**/internal/rel/**", "**/internal/table/**", "!$test"]
@@ -38,7 +40,7 @@ linters:
             &store-interface github.com/freshetdb/freshet/internal/store$,
             &catalog github.com/freshetdb/freshet/internal/catalog,
             &expr github.com/freshetdb/freshet/internal/expr,
-            *sqlerr, *value,
+            *sqlerr, *stats, *value,
           ]
         window:
           files: ["**/internal/window/**", "!$test"]
@@ -46,7 +48,7 @@ linters:
           deny: *upward
           allow: [
             &agg github.com/freshetdb/freshet/internal/agg,
-            *bag, *expr, *sqlerr, *value,
+            *bag, *expr, *sqlerr, *stats, *value,
           ]
         plan:
           files: ["**/internal/plan/**", "**/internal/bind/**", "**/internal/copydata/**", "!$test"]
@@ -56,7 +58,7 @@ linters:
             &window github.com/freshetdb/freshet/internal/window,
             &rel github.com/freshetdb/freshet/internal/rel,
             &table github.com/freshetdb/freshet/internal/table,
-            *builtin, *agg, *bag, *store-interface, *catalog, *expr, *sqlerr, *value,
+            *builtin, *agg, *bag, *store-interface, *catalog, *expr, *sqlerr, *stats, *value,
           ]
         optimize:
           files: ["**/internal/optimize/**", "!$test"]
@@ -64,7 +66,7 @@ linters:
           deny: *upward
           allow: [
             &plan github.com/freshetdb/freshet/internal/plan,
-            *builtin, *agg, *window, *rel, *bag, *table, *catalog, *expr, *sqlerr, *value,
+            *builtin, *agg, *window, *rel, *bag, *table, *catalog, *expr, *sqlerr, *stats, *value,
           ]
         exec:
           files: ["**/internal/evict/**", "**/internal/exec/**", "**/internal/write/**", "!$test"]
@@ -73,7 +75,7 @@ linters:
           allow: [
             &optimize github.com/freshetdb/freshet/internal/optimize,
             &copydata github.com/freshetdb/freshet/internal/copydata,
-            *plan, *builtin, *agg, *window, *rel, *bag, *table, *store-interface, *catalog, *expr, *sqlerr, *value,
+            *plan, *builtin, *agg, *window, *rel, *bag, *table, *store-interface, *catalog, *expr, *sqlerr, *stats, *value,
           ]
         flow:
           files: ["**/internal/flow/**", "!$test"]
@@ -82,13 +84,13 @@ linters:
           allow: [
             &evict github.com/freshetdb/freshet/internal/evict,
             &exec github.com/freshetdb/freshet/internal/exec,
-            *plan, *agg, *window, *bag, *table, *store-interface, *catalog, *expr, *sqlerr, *value,
+            *plan, *agg, *window, *bag, *table, *store-interface, *catalog, *expr, *sqlerr, *stats, *value,
           ]
         live:
           files: ["**/internal/live/**", "!$test"]
           list-mode: lax
           deny: *upward
-          allow: [*bag, *sqlerr, *value]
+          allow: [*bag, *sqlerr, *stats, *value]
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: lax
@@ -98,7 +100,7 @@ linters:
             &flow github.com/freshetdb/freshet/internal/flow,
             &write github.com/freshetdb/freshet/internal/write,
             &bind github.com/freshetdb/freshet/internal/bind,
-            *exec, *optimize, *plan, *rel, *bag, *table, *store, *catalog, *expr, *sqlerr, *value,
+            *exec, *optimize, *plan, *rel, *bag, *table, *store, *catalog, *expr, *sqlerr, *stats, *value,
           ]
         client:
           files: ["**/internal/client/**", "!$test"]
@@ -107,7 +109,7 @@ linters:
           allow: [
             &convert github.com/freshetdb/freshet/internal/convert,
             &engine github.com/freshetdb/freshet/internal/engine,
-            *live, *bag, *sqlerr, *value,
+            *live, *bag, *sqlerr, *stats, *value,
           ]
         root:
           files: ["${base-path}/*.go", "!$test"]
@@ -115,7 +117,7 @@ linters:
           deny: *upward
           allow: [
             &client github.com/freshetdb/freshet/internal/client,
-            *convert, *engine, *live, *bag, *sqlerr, *value,
+            *convert, *engine, *live, *bag, *sqlerr, *stats, *value,
           ]
         sqldriver:
           files: ["**/sqldriver/**", "!$test"]
@@ -123,13 +125,13 @@ linters:
           deny: *upward
           allow: [
             &root github.com/freshetdb/freshet$,
-            *client, *convert, *engine, *bag, *sqlerr, *value,
+            *client, *convert, *engine, *bag, *sqlerr, *stats, *value,
           ]
         ways-in:
           files: ["**/internal/pgwire/**", "**/internal/httpapi/**", "**/internal/news/**", "!$test"]
           list-mode: lax
           deny: *upward
-          allow: [github.com/freshetdb/freshet/internal/socket, *engine, *live, *bag, *rel, *sqlerr, *value]
+          allow: [github.com/freshetdb/freshet/internal/socket, *engine, *live, *bag, *rel, *sqlerr, *stats, *value]
         server:
           files: ["**/internal/server/**", "!$test"]
           list-mode: lax
@@ -137,7 +139,7 @@ linters:
           allow: [
             &pgwire github.com/freshetdb/freshet/internal/pgwire,
             &httpapi github.com/freshetdb/freshet/internal/httpapi,
-            *engine, *sqlerr, *value,
+            *engine, *sqlerr, *stats, *value,
           ]
         demo:
           files: ["**/internal/demo/**", "!$test"]
@@ -146,7 +148,7 @@ linters:
           allow: [
             &server github.com/freshetdb/freshet/internal/server,
             &news github.com/freshetdb/freshet/internal/news,
-            *engine, *sqlerr, *value,
+            *engine, *sqlerr, *stats, *value,
           ]
         flow-is-pure:
           files: ["**/internal/flow/**", "**/internal/evict/**", "!$test"]

@@ -7,6 +7,7 @@ import (
 	"github.com/freshetdb/freshet/internal/client"
 	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/stats"
 )
 
 // An Error is a refusal in PostgreSQL's terms. Its Code is the SQLSTATE, and its Position, unless 0, counts
@@ -126,26 +127,10 @@ func (db *DB) CopyFrom(ctx context.Context, sql string, data io.Reader) (Result,
 }
 
 // Stats are counts since the database was opened, and what it holds now.
-type Stats struct {
-	// Version is that of the last commit.
-	Version uint64
-	// Each read is a hit, served from a resident result, or else a miss.
-	Hits, Misses int64
-	// Entries counts resident results, with the inner ones that they are made from, and Bytes is their size.
-	Entries, Bytes int64
-	Evictions      int64
-	// Subscriptions counts the running loops over [View.Watch] and [View.Patches].
-	Subscriptions int64
-}
+type Stats = stats.Stats
 
-// Stats returns the present counts. It takes no lock.
-func (db *DB) Stats() Stats {
-	s := db.engine.Stats()
-	return Stats{
-		Version: s.Version, Hits: s.Hits, Misses: s.Misses,
-		Entries: s.Entries, Bytes: s.Bytes, Evictions: s.Evictions, Subscriptions: s.Subscriptions,
-	}
-}
+// Stats returns the present counts. It waits for no transaction or fill.
+func (db *DB) Stats() Stats { return db.engine.Stats() }
 
 // Evict drops every resident result that is not being watched. That changes no answer.
 func (db *DB) Evict() { db.engine.Evict() }

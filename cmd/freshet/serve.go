@@ -14,6 +14,7 @@ import (
 type serveSettings struct {
 	config   server.Config
 	pg, http server.Address
+	file     string
 	sync     string
 	eviction string
 	logLevel slog.Level
@@ -34,6 +35,7 @@ func newServeCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.Var(setting(&s.config.Data, "freshet-data", parsePath), "data",
 		"data `directory`, created if missing; :memory: keeps nothing")
+	flags.StringVar(&s.file, "config", "", "JSON `file` with the settings of particular tables, views and sources")
 	flags.Var(setting(&s.pg, string(server.DefaultPG), server.ParseAddress), "pg", "`address` for the PostgreSQL protocol")
 	flags.Var(setting(&s.http, string(server.DefaultHTTP), server.ParseAddress), "http", "`address` for the HTTP API")
 	flags.Var(setting(&options.Budget, "256MiB", parseSize), "memory",
@@ -58,6 +60,9 @@ func (s *serveSettings) serve(cmd *cobra.Command) (err error) {
 	config := s.config
 	config.Engine.NoSync = s.sync == "off"
 	config.Engine.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: s.logLevel}))
+	if err := readConfig(s.file, &config); err != nil {
+		return err
+	}
 	if config.PG, err = s.pg.Listen(); err != nil {
 		return fmt.Errorf("--pg: %w", err)
 	}

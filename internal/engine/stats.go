@@ -1,26 +1,23 @@
 package engine
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/freshetdb/freshet/stats"
+)
 
 // Stats are counts since the engine was opened, and what it holds now.
-type Stats struct {
-	Version uint64
-	// Each read by a client is a hit, served from a resident entry, or else a miss.
-	Hits, Misses int64
-	// Entries and Bytes include inner entries.
-	Entries, Bytes, Evictions int64
-	Budget                    int64
-	Subscriptions             int64
-}
+type Stats = stats.Stats
 
-// Stats takes no lock.
+// Stats takes neither the write lock nor the graph lock.
 func (e *Engine) Stats() Stats {
 	u := e.graph.Usage()
-	return Stats{
+	s := Stats{
 		Version: e.Version(), Hits: e.reads.hits.sum(), Misses: e.reads.misses.Load(),
 		Entries: u.Entries, Bytes: u.Bytes, Evictions: u.Evictions,
 		Budget: e.options.Budget, Subscriptions: e.reads.subscriptions.Load(),
 	}
+	return s
 }
 
 type readCounters struct {

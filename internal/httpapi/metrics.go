@@ -18,7 +18,7 @@ type metrics struct {
 	resets, patches, failures prometheus.Counter
 }
 
-func newMetrics(current func() stats) *metrics {
+func newMetrics(current func() report) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(statsCollector(current),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -49,26 +49,3 @@ func (m *metrics) serve(w http.ResponseWriter, r *http.Request) error {
 func (m *metrics) queried(start time.Time) { m.queries.Observe(time.Since(start).Seconds()) }
 
 func (m *metrics) refused(status int) { m.refusals.WithLabelValues(strconv.Itoa(status)).Inc() }
-
-// A statsCollector shows one reading of the stats at each scrape.
-type statsCollector func() stats
-
-// Describe sends nothing: describing by collecting would need the engine before it is open.
-func (statsCollector) Describe(chan<- *prometheus.Desc) {}
-
-func (current statsCollector) Collect(out chan<- prometheus.Metric) {
-	emit := func(kind prometheus.ValueType, name, help string, n int64) {
-		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("freshet_"+name, help, nil, nil), kind, float64(n))
-	}
-	const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
-	now := current()
-	emit(gauge, "version", "Version of the last visible commit.", int64(now.Version))
-	emit(counter, "hits_total", "Reads served from a resident entry.", now.Hits)
-	emit(counter, "misses_total", "Reads that filled an entry or ran without one.", now.Misses)
-	emit(counter, "evictions_total", "Entries evicted.", now.Evictions)
-	emit(gauge, "entries", "Resident entries, inner ones too.", now.Entries)
-	emit(gauge, "entry_bytes", "Bytes that entries hold.", now.Bytes)
-	emit(gauge, "budget_bytes", "The memory budget.", now.Budget)
-	emit(gauge, "subscriptions", "Open subscriptions.", now.Subscriptions)
-	emit(gauge, "http_streams", "Open live streams.", int64(now.Streams))
-}

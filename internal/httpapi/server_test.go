@@ -103,6 +103,10 @@ func TestStatsEvictionAndMetrics(t *testing.T) {
 		s.sql(query, `"params":[1]`)
 	}
 	s.watch(query, `"params":[2]`).next()
+	type stats struct {
+		Version                                                                 uint64
+		Hits, Misses, Entries, Bytes, Evictions, Budget, Subscriptions, Streams int64
+	}
 	var before, after stats
 	must(t, json.Unmarshal([]byte(s.get("/v1/stats").Body), &before))
 	must(t, json.Unmarshal([]byte(s.post("/v1/evict", "{}").Body), &after))

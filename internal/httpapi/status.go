@@ -1,25 +1,19 @@
 package httpapi
 
-import "net/http"
+import (
+	"net/http"
 
-type stats struct {
-	Version       uint64 `json:"version"`
-	Hits          int64  `json:"hits"`
-	Misses        int64  `json:"misses"`
-	Entries       int64  `json:"entries"`
-	Bytes         int64  `json:"bytes"`
-	Evictions     int64  `json:"evictions"`
-	Budget        int64  `json:"budget"`
-	Subscriptions int64  `json:"subscriptions"`
-	Streams       int    `json:"streams"`
+	"github.com/freshetdb/freshet/stats"
+)
+
+// A report is the engine's stats and the server's own. Its tags work as those of package stats do.
+type report struct {
+	stats.Stats
+	Streams int `json:"streams" metric:"http_streams" help:"Open live streams."`
 }
 
-func (s *Server) currentStats() stats {
-	now := s.engine.Stats()
-	return stats{
-		Version: now.Version, Hits: now.Hits, Misses: now.Misses, Entries: now.Entries, Bytes: now.Bytes,
-		Evictions: now.Evictions, Budget: now.Budget, Subscriptions: now.Subscriptions, Streams: s.streams.count(),
-	}
+func (s *Server) currentStats() report {
+	return report{Stats: s.engine.Stats(), Streams: s.streams.count()}
 }
 
 func (s *Server) health(w http.ResponseWriter, _ *http.Request) error {

@@ -140,15 +140,20 @@ func (s *scanner) skipPast(end string) {
 
 func (s *scanner) skipSpace() {
 	for s.skipBlanks(); s.skip("/*"); s.skipBlanks() {
-		for depth := 1; depth > 0 && s.offset < len(s.text); {
-			switch {
-			case s.skip("/*"):
-				depth++
-			case s.skip("*/"):
-				depth--
-			default:
-				s.offset++
-			}
+		s.skipBlockComment()
+	}
+}
+
+// skipBlockComment skips the rest of one, with those nested in it.
+func (s *scanner) skipBlockComment() {
+	for depth := 1; depth > 0 && s.offset < len(s.text); {
+		switch {
+		case s.skip("/*"):
+			depth++
+		case s.skip("*/"):
+			depth--
+		default:
+			s.offset++
 		}
 	}
 }

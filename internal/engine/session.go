@@ -25,6 +25,8 @@ type Session struct {
 	CopyIn func(columns int, binary bool) (io.Reader, error)
 	// Deallocate, if set, forgets a prepared statement, or all of them for "".
 	Deallocate func(name string) error
+	// TimeLimit, if set, bounds each statement, whatever statement_timeout is.
+	TimeLimit time.Duration
 
 	engine         *Engine
 	settings       *settings
@@ -170,7 +172,7 @@ func (s *Session) Execute(ctx context.Context, p *Prepared, params value.Row) (_
 			return entryResult(c, r, version), r.Err()
 		}
 	}
-	if limit := s.settings.statementTimeout; limit > 0 {
+	if limit := s.timeLimit(); limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
@@ -186,6 +188,13 @@ func (s *Session) Execute(ctx context.Context, p *Prepared, params value.Row) (_
 		return s.changeSchema(ctx, st)
 	}
 	return s.run(ctx, p, params)
+}
+
+func (s *Session) timeLimit() time.Duration {
+	if own := s.settings.statementTimeout; own > 0 && (s.TimeLimit == 0 || own < s.TimeLimit) {
+		return own
+	}
+	return s.TimeLimit
 }
 
 // refuse answers a statement that cannot run. COMMIT and ROLLBACK end the transaction even so, as no client tries

@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	errStarting = sqlerr.New(sqlerr.CannotConnectNow, "the database system is starting up")
-	errStopping = sqlerr.New(sqlerr.AdminShutdown, "the database system is shutting down")
+	errStarting = sqlerr.New(sqlerr.CannotConnectNow, "the database system is starting up").AsSafe()
+	errStopping = sqlerr.New(sqlerr.AdminShutdown, "the database system is shutting down").AsSafe()
 )
 
 // A statusError has an HTTP status that its SQLSTATE does not imply.
@@ -32,15 +32,17 @@ func badRequest(format string, args ...any) error {
 
 // statuses is by SQLSTATE, or else by its class. Anything else is the request's fault.
 var statuses = map[string]int{
-	"23":                         http.StatusConflict,
-	"40":                         http.StatusConflict,
-	"53":                         http.StatusServiceUnavailable,
-	"57":                         http.StatusServiceUnavailable,
-	"58":                         http.StatusInternalServerError,
-	"XX":                         http.StatusInternalServerError,
-	sqlerr.InsufficientPrivilege: http.StatusForbidden,
-	sqlerr.LockNotAvailable:      http.StatusServiceUnavailable,
-	sqlerr.QueryCanceled:         http.StatusGatewayTimeout,
+	"23":                              http.StatusConflict,
+	"28":                              http.StatusUnauthorized,
+	"40":                              http.StatusConflict,
+	"53":                              http.StatusServiceUnavailable,
+	"57":                              http.StatusServiceUnavailable,
+	"58":                              http.StatusInternalServerError,
+	"XX":                              http.StatusInternalServerError,
+	sqlerr.ConfigurationLimitExceeded: http.StatusTooManyRequests,
+	sqlerr.InsufficientPrivilege:      http.StatusForbidden,
+	sqlerr.LockNotAvailable:           http.StatusServiceUnavailable,
+	sqlerr.QueryCanceled:              http.StatusGatewayTimeout,
 }
 
 func statusOf(err error) int {
@@ -72,13 +74,18 @@ func problemOf(err error) problem {
 	return problem{e.Code, e.Message, e.Position, e.Detail, e.Hint, e.Where, e.Constraint}
 }
 
-func (s *Server) refuse(w http.ResponseWriter, err error) {
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	status := statusOf(err)
-	if status == http.StatusInternalServerError {
+	switch status {
+	case http.StatusInternalServerError:
 		s.options.Logger.Error("request failed", "error", err)
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", "1")
 	}
 	s.metrics.refused(status)
-	writeJSON(w, status, map[string]problem{"error": problemOf(err)})
+	writeJSON(w, status, map[string]problem{"error": problemOf(callerOf(r).Redact(err))})
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

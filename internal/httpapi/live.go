@@ -22,31 +22,39 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) (err error) {
 	if err := s.streams.add(s.options.MaxStreams); err != nil {
 		return err
 	}
-	st := &stream{server: s}
+	st := &stream{server: s, caller: callerOf(r)}
 	defer func() {
 		if err != nil {
 			st.release()
 		}
 	}()
+	if st.unhold, err = st.caller.HoldSubscription(); err != nil {
+		return err
+	}
 	if err := st.subscribe(&req); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
+	ctx, stop := st.caller.LimitTime(ctx)
+	defer stop()
 	first, err := st.subscription.Next(ctx)
 	if err != nil {
 		return s.explainCancel(err)
+	} else if err := st.caller.CheckExpiry(); err != nil {
+		return err
 	}
+	header := streamHeader(w.Header())
 	if st.conn, _, err = http.NewResponseController(w).Hijack(); err != nil {
 		return err
 	}
-	go st.run(&first)
+	go st.run(header, &first)
 	return nil
 }
 
 func (st *stream) subscribe(req *request) (err error) {
-	st.subscription, err = st.server.engine.Follow(req.prepare)
+	st.subscription, err = st.server.engine.Follow(req.statement.Prepare)
 	if errors.Is(err, engine.ErrManyStatements) {
 		return errOneStatement
 	} else if err != nil {
@@ -70,7 +78,7 @@ func (c *streamCount) add(limit int) error {
 	if c.draining {
 		return errStopping
 	} else if c.open >= limit {
-		return sqlerr.New(sqlerr.TooManyConnections, "too many live streams: the limit is %d", limit)
+		return sqlerr.New(sqlerr.TooManyConnections, "too many live streams: the limit is %d", limit).AsSafe()
 	}
 	c.open++
 	c.running.Add(1)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/freshetdb/freshet/internal/access"
 	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
 	"github.com/freshetdb/freshet/internal/value/jsondoc"
@@ -20,8 +21,8 @@ const jsonType = "application/json"
 
 // A request is the body of /v1/query or /v1/live.
 type request struct {
-	sql        string
-	params     jsondoc.Text // an array
+	access.Request
+	statement  *access.Statement // what that resolves to
 	asText     bool
 	minVersion uint64
 }
@@ -31,12 +32,13 @@ func (s *Server) readObject(w http.ResponseWriter, r *http.Request) (jsondoc.Tex
 	if err := checkContentType(r.Header.Get("Content-Type")); err != nil {
 		return "", err
 	}
-	if r.ContentLength > s.options.MaxBody {
-		return "", s.tooLarge()
+	limit := callerOf(r).MaxMessage(s.options.MaxBody)
+	if r.ContentLength > limit {
+		return "", tooLarge(limit)
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, s.options.MaxBody))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return "", s.tooLarge()
+		return "", tooLarge(limit)
 	} else if err != nil {
 		return "", badRequest("cannot read the request's body: %v", err)
 	}
@@ -55,9 +57,9 @@ func (s *Server) readObject(w http.ResponseWriter, r *http.Request) (jsondoc.Tex
 	return jsondoc.Text(text), nil
 }
 
-func (s *Server) tooLarge() error {
+func tooLarge(limit int64) error {
 	return statusError{http.StatusRequestEntityTooLarge,
-		sqlerr.New(sqlerr.ProgramLimitExceeded, "the request's body is over the limit of %d bytes", s.options.MaxBody)}
+		sqlerr.New(sqlerr.ProgramLimitExceeded, "the request's body is over the limit of %d bytes", limit).AsSafe()}
 }
 
 func checkContentType(header string) error {
@@ -78,7 +80,7 @@ func (s *Server) readRequest(w http.ResponseWriter, r *http.Request) (request, e
 	if err != nil {
 		return request{}, err
 	}
-	req, seen := request{params: "[]"}, make([]string, 0, 4)
+	req, seen := request{}, make([]string, 0, 4)
 	for name, field := range object.Members() {
 		if slices.Contains(seen, name) {
 			return req, badRequest("field %q is given twice", name)
@@ -88,8 +90,11 @@ func (s *Server) readRequest(w http.ResponseWriter, r *http.Request) (request, e
 		}
 		seen = append(seen, name)
 	}
-	if !slices.Contains(seen, "sql") {
-		return req, badRequest(`field "sql" is missing`)
+	if !slices.Contains(seen, "sql") && req.Name == "" {
+		return req, badRequest(`field "sql" is missing, and so is "name"`)
+	}
+	if req.statement, err = callerOf(r).Resolve(req.Request); err != nil {
+		return req, err
 	}
 	return req, s.awaitVersion(r.Context(), req.minVersion)
 }
@@ -102,13 +107,14 @@ func (req *request) set(name string, field jsondoc.Text) (err error) {
 		if kind != jsondoc.String {
 			return badRequest(`field "sql" must be a string`)
 		}
-		req.sql, err = textOf(field)
-	case "params":
-		if kind == jsondoc.Array {
-			req.params = field
-		} else if kind != jsondoc.Null {
-			return badRequest(`field "params" must be an array`)
+		req.SQL, err = access.TextOf(field)
+	case "name":
+		if kind != jsondoc.String {
+			return badRequest(`field "name" must be a string`)
 		}
+		req.Name, err = access.TextOf(field)
+	case "params":
+		req.Params = field
 	case "format":
 		format := field.Plain()
 		if req.asText = format == "text"; !req.asText && format != "json" && kind != jsondoc.Null {
@@ -121,7 +127,7 @@ func (req *request) set(name string, field jsondoc.Text) (err error) {
 			}
 		}
 	default:
-		return badRequest("unknown field %.100q: the fields are sql, params, format and min_version", name)
+		return badRequest("unknown field %.100q: the fields are sql, name, params, format and min_version", name)
 	}
 	return err
 }
@@ -136,7 +142,7 @@ func (s *Server) awaitVersion(ctx context.Context, version uint64) error {
 	err := s.engine.WaitForVersion(ctx, version)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return sqlerr.New(sqlerr.QueryCanceled, "version %d did not arrive within %s: the newest is %d",
-			version, s.options.VersionTimeout, s.engine.Version())
+			version, s.options.VersionTimeout, s.engine.Version()).AsSafe()
 	}
 	return s.explainCancel(err)
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/freshetdb/freshet/internal/access"
 	"github.com/freshetdb/freshet/internal/engine"
 )
 
@@ -27,7 +28,10 @@ type Options struct {
 	WriteTimeout time.Duration
 	// VersionTimeout is how long a request waits for its min_version: 30 s.
 	VersionTimeout time.Duration
-	Logger         *slog.Logger
+	// Gate says who may do what: by default, everyone everything.
+	Gate   *access.Gate
+	TLS    *access.TLS
+	Logger *slog.Logger
 }
 
 func (o Options) withDefaults() Options {
@@ -36,6 +40,7 @@ func (o Options) withDefaults() Options {
 	o.Heartbeat = cmp.Or(o.Heartbeat, 15*time.Second)
 	o.WriteTimeout = cmp.Or(o.WriteTimeout, 30*time.Second)
 	o.VersionTimeout = cmp.Or(o.VersionTimeout, 30*time.Second)
+	o.Gate = cmp.Or(o.Gate, access.Open())
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	return o
 }
@@ -58,8 +63,9 @@ type Server struct {
 
 // A route's handler returns an error only if it has written nothing.
 type route struct {
-	method string
-	handle func(http.ResponseWriter, *http.Request) error
+	method   string
+	handle   func(http.ResponseWriter, *http.Request) error
+	audience audience
 }
 
 // NewServer returns a server that does not listen yet.
@@ -68,20 +74,23 @@ func NewServer(options Options) *Server {
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.metrics = newMetrics(s.currentStats)
 	s.routes = map[string]route{
-		"/healthz":  {http.MethodGet, s.health},
-		"/metrics":  {http.MethodGet, s.metrics.serve},
-		"/v1/query": {http.MethodPost, s.query},
-		"/v1/live":  {http.MethodPost, s.live},
-		"/v1/evict": {http.MethodPost, s.evict},
-		"/v1/stats": {http.MethodGet, s.stats},
+		"/healthz":  {http.MethodGet, s.health, everyone},
+		"/metrics":  {http.MethodGet, s.metrics.serve, operatorOnly},
+		"/v1/query": {http.MethodPost, s.query, anyCaller},
+		"/v1/live":  {http.MethodPost, s.live, anyCaller},
+		"/v1/evict": {http.MethodPost, s.evict, operatorOnly},
+		"/v1/stats": {http.MethodGet, s.stats, operatorOnly},
 	}
 	s.http = http.Server{
-		Handler:           http.HandlerFunc(s.serveHTTP),
-		ConnState:         s.track,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       time.Minute,
-		IdleTimeout:       5 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(s.options.Logger.Handler(), slog.LevelWarn),
+		Handler:                      http.HandlerFunc(s.serveHTTP),
+		ConnState:                    s.track,
+		ConnContext:                  withSeat,
+		MaxHeaderBytes:               64 << 10,
+		DisableGeneralOptionsHandler: true,
+		ReadHeaderTimeout:            access.HelloTimeout,
+		ReadTimeout:                  time.Minute,
+		IdleTimeout:                  5 * time.Minute,
+		ErrorLog:                     slog.NewLogLogger(s.options.Logger.Handler(), slog.LevelWarn),
 	}
 	s.http.RegisterOnShutdown(s.closeUnused)
 	return s
@@ -95,7 +104,7 @@ func (s *Server) Ready(e *engine.Engine) {
 
 // Serve answers a listener's connections, and returns nil once Shutdown is called.
 func (s *Server) Serve(l net.Listener) error {
-	if err := s.http.Serve(l); !errors.Is(err, http.ErrServerClosed) {
+	if err := s.http.Serve(guardedListener{l, &s.options}); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
@@ -130,21 +139,29 @@ func (s *Server) closeUnused() {
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	route, err := s.admit(w, r)
 	if err == nil {
+		r, err = s.identify(r, route.audience)
+	}
+	if seatOf(r).IsStranger() && !s.options.Gate.IsOpen() {
+		w.Header().Set("Connection", "close") // or it could stay for ever without saying who it is
+	}
+	if err == nil {
 		err = route.handle(w, r)
 	}
 	if err != nil {
-		s.refuse(w, err)
+		s.refuse(w, r, err)
 	}
 }
 
 func (s *Server) admit(w http.ResponseWriter, r *http.Request) (route, error) {
-	if err := checkCaller(r); err != nil {
+	if err := s.checkSite(w, r); err != nil {
 		return route{}, err
 	}
 	route, ok := s.routes[r.URL.Path]
 	switch {
 	case !ok:
 		return route, protocolError(http.StatusNotFound, "there is no route %.100q", r.URL.Path)
+	case isPreflight(r):
+		return preflight(route), nil
 	case r.Method != route.method && (r.Method != http.MethodHead || route.method != http.MethodGet):
 		w.Header().Set("Allow", route.method)
 		return route, protocolError(http.StatusMethodNotAllowed, "%s takes only %s", r.URL.Path, route.method)

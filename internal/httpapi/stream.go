@@ -5,17 +5,25 @@ import (
 	"encoding/json"
 	"errors"
 	"net"
+	"net/http"
 	"os"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/freshetdb/freshet/internal/access"
 	"github.com/freshetdb/freshet/internal/engine"
 )
 
-// The body is not chunked: it ends with the connection.
-const streamHeader = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCache-Control: no-store\r\n" +
-	"X-Accel-Buffering: no\r\nConnection: close\r\n\r\n"
+// streamHeader starts a body that is not chunked: it ends with the connection.
+func streamHeader(fields http.Header) string {
+	var header strings.Builder
+	header.WriteString("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCache-Control: no-store\r\n" +
+		"X-Accel-Buffering: no\r\nConnection: close\r\n")
+	_ = fields.Write(&header) // a Builder takes everything
+	return header.String() + "\r\n"
+}
 
 // A stream sends a subscription's updates as server-sent events.
 //
@@ -23,6 +31,8 @@ const streamHeader = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCach
 // the goroutine in run, which makes one write. A second goroutine waits for the client to leave.
 type stream struct {
 	server       *Server
+	caller       *access.Caller
+	unhold       func()
 	subscription *engine.Subscription
 	format       format
 	conn         net.Conn
@@ -36,22 +46,34 @@ func (st *stream) release() {
 	if st.subscription != nil {
 		st.subscription.Close()
 	}
+	if st.unhold != nil {
+		st.unhold()
+	}
 	st.server.streams.done()
 }
 
-func (st *stream) run(u *engine.Update) {
+func (st *stream) run(header string, u *engine.Update) {
 	defer st.release()
 	defer st.survive()
 	ctx, cancel := context.WithCancel(st.server.life)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = st.conn.Close() }) // which also ends a write that is stalled
-	if st.send(streamHeader, u) != nil {
+	if st.send(header, u) != nil {
 		return
 	}
 	go st.watch(cancel)
+	valid := ctx
+	if !st.caller.Expires().IsZero() {
+		var stop context.CancelFunc
+		valid, stop = st.caller.UntilExpiry(ctx)
+		defer stop()
+	}
 	for {
 		var err error
-		if *u, err = st.subscription.Next(ctx); err != nil {
+		if *u, err = st.subscription.Next(valid); err == nil {
+			err = st.caller.CheckExpiry() // an update that is ready may win the race with the deadline
+		}
+		if err != nil {
 			if ctx.Err() == nil {
 				_ = st.fail("", err) // the stream ends either way
 			}
@@ -134,7 +156,7 @@ func (st *stream) fail(prefix string, cause error) error {
 	data, err := json.Marshal(struct {
 		Version uint64 `json:"version"`
 		problem
-	}{st.version, problemOf(cause)})
+	}{st.version, problemOf(st.caller.Redact(cause))})
 	if err == nil {
 		st.server.metrics.failures.Inc()
 		_, err = st.write(func(out *encoder) { out.raw(prefix + "event: error\ndata: " + string(data)) })

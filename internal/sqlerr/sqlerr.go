@@ -21,6 +21,9 @@ type Error struct {
 	// Routine is set only where clients act on PostgreSQL's value for it.
 	Routine string
 
+	// Safe says that it reveals nothing of the data or the schema, so that any client may see it.
+	Safe bool
+
 	cause error
 }
 
@@ -61,6 +64,13 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 func (e *Error) WithDetail(format string, args ...any) *Error {
 	c := *e
 	c.Detail = fmt.Sprintf(format, args...)
+	return &c
+}
+
+// AsSafe returns a copy that is Safe.
+func (e *Error) AsSafe() *Error {
+	c := *e
+	c.Safe = true
 	return &c
 }
 

@@ -1,39 +1,15 @@
-package httpapi
+package access
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/freshetdb/freshet/internal/engine"
-	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
 	"github.com/freshetdb/freshet/internal/value/jsondoc"
 )
 
-// prepare describes a request's one statement, and converts its parameters to the types that it implies.
-func (req *request) prepare(session *engine.Session) (*engine.Prepared, value.Row, error) {
-	p, err := session.Prepare(req.sql, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	if given := req.params.Len(); given != len(p.Params) {
-		return nil, nil, badRequest("statement takes %d parameters, but %d were given", len(p.Params), given)
-	}
-	params := make(value.Row, 0, len(p.Params))
-	for param := range req.params.Elements() {
-		v, err := convert(param, p.Params[len(params)], session.Zone())
-		if err != nil {
-			located := *sqlerr.From(err)
-			located.Where = "parameter $" + strconv.Itoa(len(params)+1)
-			return nil, nil, &located
-		}
-		params = append(params, v)
-	}
-	return p, params, nil
-}
-
-func convert(param jsondoc.Text, t *value.Type, zone *time.Location) (value.Value, error) {
+// Convert reads a JSON value as a parameter of a type, as PostgreSQL reads text.
+func Convert(param jsondoc.Text, t *value.Type, zone *time.Location) (value.Value, error) {
 	switch kind := param.Kind(); {
 	case kind == jsondoc.Null:
 		return value.Null, nil
@@ -48,16 +24,16 @@ func convert(param jsondoc.Text, t *value.Type, zone *time.Location) (value.Valu
 		}
 		return t.ParseText(value.Borrow(literal), zone)
 	}
-	text, err := textOf(param)
+	text, err := TextOf(param)
 	if err != nil {
 		return value.Null, err
 	}
 	return t.ParseText(text, zone)
 }
 
-// textOf returns what a string says, and anything else as it was written, so that a number keeps all its digits.
+// TextOf returns what a string says, and anything else as it was written, so that a number keeps all its digits.
 // The text is a copy, since a cached statement must not keep a whole body alive.
-func textOf(v jsondoc.Text) (string, error) {
+func TextOf(v jsondoc.Text) (string, error) {
 	if v.Kind() != jsondoc.String {
 		return strings.Clone(strings.TrimSpace(string(v))), nil
 	}
@@ -84,7 +60,7 @@ func appendArrayLiteral(dst []byte, array jsondoc.Text, depth int) (_ []byte, er
 			dst, err = appendArrayLiteral(dst, element, depth-1)
 		default:
 			var text string
-			text, err = textOf(element)
+			text, err = TextOf(element)
 			dst = append(append(append(dst, '"'), elementEscapes.Replace(text)...), '"')
 		}
 		if err != nil {

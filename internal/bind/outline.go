@@ -1,0 +1,47 @@
+package bind
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+)
+
+// Lexemes yields the offset and text of each token of sql, and of each comment that runs to the end of a line. A
+// string is one lexeme, so one that starts with -- is a comment, and one that is ; ends a statement.
+func Lexemes(sql string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for s := (scanner{text: sql}); ; {
+			s.skipWhile(isSpace)
+			switch s.start = s.offset; {
+			case s.offset == len(sql):
+				return
+			case s.skip("/*"):
+				s.skipBlockComment()
+				continue
+			case strings.HasPrefix(sql[s.offset:], "--"):
+				s.skipWhile(func(c byte) bool { return c != '\n' && c != '\r' })
+			default:
+				s.scan()
+			}
+			if !yield(s.start, sql[s.start:s.offset]) {
+				return
+			}
+		}
+	}
+}
+
+// IsQuery reports whether the statement is a SELECT, VALUES or TABLE that makes no table.
+func (s *Statement) IsQuery() bool {
+	query := s.node.GetSelectStmt()
+	return query != nil && query.IntoClause == nil
+}
+
+// IsRowChange reports whether the statement is an INSERT, UPDATE or DELETE.
+func (s *Statement) IsRowChange() bool {
+	switch s.node.Node.(type) {
+	case *ast.Node_InsertStmt, *ast.Node_UpdateStmt, *ast.Node_DeleteStmt:
+		return true
+	}
+	return false
+}

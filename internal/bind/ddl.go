@@ -14,7 +14,7 @@ import (
 func (s *Statement) IsSchemaChange() bool {
 	switch s.node.Node.(type) {
 	case *ast.Node_CreateStmt, *ast.Node_CreateTableAsStmt, *ast.Node_IndexStmt, *ast.Node_ViewStmt,
-		*ast.Node_CreateSchemaStmt, *ast.Node_CreateSeqStmt, *ast.Node_CreateEnumStmt,
+		*ast.Node_CreateSchemaStmt, *ast.Node_CreateSeqStmt, *ast.Node_CreateEnumStmt, *ast.Node_CreateForeignTableStmt,
 		*ast.Node_AlterTableStmt, *ast.Node_AlterSeqStmt, *ast.Node_AlterEnumStmt,
 		*ast.Node_RenameStmt, *ast.Node_AlterObjectSchemaStmt,
 		*ast.Node_DropStmt, *ast.Node_TruncateStmt, *ast.Node_RefreshMatViewStmt:
@@ -52,6 +52,9 @@ func (e *schemaEdit) apply() string {
 	case *ast.Node_CreateStmt:
 		e.createTable(n.CreateStmt)
 		return "CREATE TABLE"
+	case *ast.Node_CreateForeignTableStmt:
+		e.createForeignTable(n.CreateForeignTableStmt)
+		return "CREATE FOREIGN TABLE"
 	case *ast.Node_CreateTableAsStmt:
 		if n.CreateTableAsStmt.Objtype == ast.ObjectType_OBJECT_MATVIEW {
 			e.createMaterializedView(n.CreateTableAsStmt)
@@ -102,6 +105,7 @@ func (e *schemaEdit) finish() {
 	var remaining []*tableEdit
 	for _, t := range e.edits {
 		if e.catalog.Tables[t.ID] != nil {
+			t.checkRemote()
 			t.settle()
 			remaining = append(remaining, t)
 		}

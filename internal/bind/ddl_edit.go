@@ -124,7 +124,7 @@ func (t *tableEdit) scheduleWork() {
 	if t.source != nil {
 		t.e.load(target, t.source, t.values)
 	}
-	if t.emptied {
+	if t.emptied || t.Remote != nil {
 		return
 	}
 	if t.rewritten {

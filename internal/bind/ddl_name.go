@@ -27,7 +27,7 @@ func (k objectKind) String() string { return strings.ToLower(k.word) }
 
 func (e *schemaEdit) kindOf(t ast.ObjectType) objectKind {
 	switch t {
-	case ast.ObjectType_OBJECT_TABLE:
+	case ast.ObjectType_OBJECT_TABLE, ast.ObjectType_OBJECT_FOREIGN_TABLE:
 		return tableKind
 	case ast.ObjectType_OBJECT_INDEX:
 		return indexKind

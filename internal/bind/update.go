@@ -22,6 +22,9 @@ func (b *binder) writeTarget(n *ast.RangeVar, verb string) *rel.Target {
 		b.fail(nowhere, sqlerr.WrongObjectType, `cannot change materialized view "%s"`, n.Relname)
 	case r.view != nil:
 		b.unsupported(n.Location, "%s on a view", verb)
+	case r.table.Remote != nil:
+		panic(sqlerr.New(sqlerr.WrongObjectType, `cannot change foreign table "%s"`, n.Relname).
+			WithHint(`Change the rows at source "%s".`, r.table.Remote.Source))
 	default:
 		return bindTarget(b.env, r.table)
 	}

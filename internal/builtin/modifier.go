@@ -39,6 +39,14 @@ func Modifier(t *value.Type, args []int) (*value.Type, error) {
 	return t.WithModifier(modifier), nil
 }
 
+// Fit rounds, pads or refuses a value, as storing it in a column of the type would.
+func Fit(t *value.Type, v value.Value) (value.Value, error) {
+	if rule, ok := modifierRules[t.OID]; ok && t.Modifier >= 0 && !v.IsNull() {
+		return rule.fit(v, t.Modifier, false)
+	}
+	return v, nil
+}
+
 // applyModifier makes e fit a type that differs from its own at most in the modifier.
 func applyModifier(e *expr.Expr, to *value.Type, c CastContext) *expr.Expr {
 	rule, ok := modifierRules[to.OID]

@@ -50,6 +50,7 @@ func storeTable(t *Table) storedTable {
 		Indexes:      convert(t.Indexes, storeIndex),
 		Checks:       convert(t.Checks, func(c Check) storedCheck { return storedCheck(c) }),
 		ForeignKeys:  convert(t.ForeignKeys, func(k ForeignKey) storedForeignKey { return storedForeignKey(k) }),
+		Remote:       (*storedRemote)(t.Remote),
 	}
 }
 

@@ -51,6 +51,13 @@ type storedTable struct {
 	Indexes     []storedIndex      `json:"indexes"`
 	Checks      []storedCheck      `json:"checks,omitempty"`
 	ForeignKeys []storedForeignKey `json:"foreign_keys,omitempty"`
+	Remote      *storedRemote      `json:"remote,omitempty"`
+}
+
+type storedRemote struct {
+	Source  string `json:"source"`
+	Name    string `json:"name"`
+	Version string `json:"version_column,omitempty"`
 }
 
 type storedColumn struct {

@@ -17,6 +17,14 @@ type Table struct {
 	Indexes     []*Index
 	Checks      []Check
 	ForeignKeys []ForeignKey
+	Remote      *Remote // nil unless its rows live elsewhere, and none are stored
+}
+
+// Remote says where a foreign table's rows are.
+type Remote struct {
+	Source  string
+	Name    string // by which the source knows the table
+	Version string // the column that grows with each change of a row, if there is one
 }
 
 // Primary returns the index that holds the rows.

@@ -82,6 +82,7 @@ func (l *loader) table(s storedTable) *Table {
 		Columns:     convert(s.Columns, l.column),
 		Checks:      convert(s.Checks, func(c storedCheck) Check { return Check(c) }),
 		ForeignKeys: convert(s.ForeignKeys, func(k storedForeignKey) ForeignKey { return ForeignKey(k) }),
+		Remote:      (*Remote)(s.Remote),
 	}
 	t.Indexes = convert(s.Indexes, func(i storedIndex) *Index { return l.index(t, i) })
 	if len(t.Indexes) == 0 {

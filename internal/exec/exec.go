@@ -27,6 +27,8 @@ type Input struct {
 	Memory int
 	// MostRows, unless it is 0, is about how many rows it may handle.
 	MostRows int
+	// Subsets gives the rows of remote tables.
+	Subsets Subsets
 }
 
 // An emitter takes a borrowed row, whose values it may keep.
@@ -123,6 +125,8 @@ func (r *run) node(env *expr.Env, n plan.Node, enough *bool, emit emitter) error
 	switch n := n.(type) {
 	case *plan.Scan:
 		return r.scan(env, n, enough, emit)
+	case *plan.Subset:
+		return r.subset(env, n, enough, emit)
 	case *plan.Values, *plan.Function, *plan.Round, *plan.Clock:
 		return plan.Each(env, n, func(row value.Row) error { return r.repeat(row, 1, emit) })
 	case *plan.Filter:

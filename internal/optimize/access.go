@@ -34,13 +34,19 @@ type access struct {
 	// of the goal's order it gives.
 	ordered, reverse bool
 	sorted           int
+
+	// For a remote table: what its source is asked for, and about how many rows the goal wants.
+	pushed []comparison
+	page   int64
 }
 
 // tableRows never reports a small table. Plans outlive the empty tables that they are made for, and on a
 // table that stays small any plan will do.
 func (o *optimizer) tableRows(t *catalog.Table) float64 {
 	const assumed = 1000
-	if o.Rows == nil {
+	if t.Remote != nil {
+		return remoteRows
+	} else if o.Rows == nil {
 		return assumed
 	}
 	return max(float64(o.Rows(t.ID)), assumed)
@@ -49,7 +55,9 @@ func (o *optimizer) tableRows(t *catalog.Table) float64 {
 // bestAccess picks the cheapest index.
 func (o *optimizer) bestAccess(s *rel.Scan, conds []*expr.Expr, g *goal) (best access) {
 	const mostEqualities = 32
-	o.spend(len(conds))
+	if o.spend(len(conds)); s.Table.Remote != nil {
+		return o.remoteAccess(s, conds, g)
+	}
 	own := setOf(s.Cols...)
 	var equal, ranges []comparison
 	for _, cond := range conds {

@@ -21,7 +21,7 @@ func (b *builder) deltaJoin(p *pipeline, after []colSet) (s stream, taken int) {
 	var conds []*expr.Expr
 	rows := 1.0
 	for _, st := range p.steps[:min(len(p.steps), mostTables)] {
-		if !st.item.required() || !isScan(st.item.rel) || b.byKeys(st.item.rel, st.conds, false) != nil ||
+		if !st.item.required() || !isScan(st.item.rel) || isRemote(st.item.rel) || b.byKeys(st.item.rel, st.conds, false) != nil ||
 			!colsOf(st.conds...).within(own.union(st.item.outputs)) ||
 			slices.ContainsFunc(st.conds, (*expr.Expr).CanFail) {
 			break

@@ -148,6 +148,9 @@ func (b *builder) lowerScan(r *relation, conds []*expr.Expr, need colSet) stream
 }
 
 func (b *builder) scan(s *rel.Scan, a access, need colSet) stream {
+	if s.Table.Remote != nil {
+		return b.remoteScan(s, a, need)
+	}
 	cols := need.pick(s.Cols)
 	n := &plan.Scan{Output: b.output(cols), Table: s.Table, Index: a.index, Prefix: a.prefix}
 	reads := need.union(colsOf(a.filter...))

@@ -57,6 +57,7 @@ type optimizer struct {
 	estimates    map[estimateKey]estimate
 	literalsStay int
 	work         int
+	sources      []string
 
 	underLazyLimit bool // what is being lowered is read only until a LIMIT has its rows
 }
@@ -94,7 +95,9 @@ func Query(q *rel.Query, options Options) (p *Plan, err error) {
 		}
 	}
 	s := b.exactly(b.lower(root, nil, setOf(cols...)), cols)
-	return &Plan{Query: b.query(s, s.order(q.Order), len(q.Cols)), Literals: o.literals, Volatility: o.volatility}, nil
+	p = &Plan{Query: b.query(s, s.order(q.Order), len(q.Cols)), Literals: o.literals, Volatility: o.volatility}
+	p.Sources, p.Volatile = o.sources, o.volatility >= expr.Volatile
+	return p, nil
 }
 
 func (o *optimizer) addParam(c rel.Col) {

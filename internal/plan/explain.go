@@ -111,6 +111,8 @@ func (e *explainer) describe(n Node, in []string) string {
 	switch n := n.(type) {
 	case *Scan:
 		return e.scan(n, nil)
+	case *Subset:
+		return e.subset(n)
 	case *Values:
 		if len(n.Rows) == 1 {
 			return "One row" + clause(": ", e.exprs(nil, n.Rows[0].List...))

@@ -21,6 +21,10 @@ type Query struct {
 	Params []string // for people to read
 	Order  []value.KeyPart
 	Width  int
+
+	// For a statement's query: the sources of its remote tables, and whether running it twice may differ from once.
+	Sources  []string
+	Volatile bool
 }
 
 // A Node yields a multiset of rows.

@@ -126,6 +126,8 @@ func (s *signer) fields(n Node) {
 	switch n := n.(type) {
 	case *Scan:
 		s.scan(n)
+	case *Subset:
+		s.subset(n)
 	case *Values:
 		s.ints(len(n.Rows))
 		for _, row := range n.Rows {

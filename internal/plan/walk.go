@@ -5,7 +5,7 @@ import "fmt"
 // Inputs returns the nodes that n reads within its own query, and the inner query that it uses, if any.
 func Inputs(n Node) (inputs []Node, inner *Query) {
 	switch n := n.(type) {
-	case *Scan, *Values, *Function, *Round, *Clock:
+	case *Scan, *Subset, *Values, *Function, *Round, *Clock:
 		return nil, nil
 	case *Filter:
 		return []Node{n.Input}, nil

@@ -40,7 +40,9 @@ const (
 func decodeOps[T any](m *convert.Mapping, ops []live.Op) ([]Op[T], error) {
 	decoded := make([]Op[T], len(ops))
 	for i, op := range ops {
-		decoded[i] = Op[T]{Kind: OpKind(op.Kind), Index: op.Index, To: op.To}
+		if decoded[i] = (Op[T]{Kind: OpKind(op.Kind), Index: op.Index}); op.Kind == live.Move {
+			decoded[i].To = op.To
+		}
 		if err := decodeRow(m, op.Row, &decoded[i].Row); err != nil {
 			return nil, err
 		}

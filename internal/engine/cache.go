@@ -47,14 +47,18 @@ type statementCache struct {
 
 type statementKey struct{ sql, paramTypes, context string }
 
-func (c *statementCache) parse(sql string, paramTypes []*value.Type, context *planContext) ([]*statement, error) {
+func typesKey(paramTypes []*value.Type) string {
 	var types []byte
 	for _, t := range paramTypes {
 		if types = append(types, ','); t != nil {
 			types = value.AppendIntKey(types, int64(t.OID))
 		}
 	}
-	key, weight := statementKey{sql, string(types), context.key}, len(sql)+statementWeight
+	return string(types)
+}
+
+func (c *statementCache) parse(sql string, paramTypes []*value.Type, context *planContext) ([]*statement, error) {
+	key, weight := statementKey{sql, typesKey(paramTypes), context.key}, len(sql)+statementWeight
 	c.mu.Lock()
 	statements, ok := c.byText.get(key, weight, cacheCapacity)
 	c.mu.Unlock()

@@ -190,6 +190,7 @@ func (e *Engine) publish(ep *epoch, snap *snapshot) {
 		e.snapshots.replace(snap)
 	}
 	e.snapshots.release(old)
+	e.tellCommit(ep)
 	if e.versions.ring(); ep.altered {
 		e.schemas.ring()
 	}

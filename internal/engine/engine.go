@@ -42,6 +42,8 @@ type Options struct {
 	Budget int64
 	// MaxKeys caps the resident keys of each view.
 	MaxKeys int
+	// MaxSets caps the open sets of subscriptions.
+	MaxSets int
 	// NoSync acknowledges commits without waiting for the disk.
 	NoSync bool
 	// LockTimeout is how long a write waits for the write lock.
@@ -103,6 +105,7 @@ type Engine struct {
 	statements statementCache
 	sizes      tableSizes
 	reads      readCounters
+	hub        hub
 
 	wake         chan struct{}
 	wantedIndex  chan flow.IndexRequest
@@ -118,6 +121,7 @@ func Open(dir string, options Options) (*Engine, error) {
 	options.Budget = cmp.Or(options.Budget, DefaultBudget)
 	options.LockTimeout = cmp.Or(options.LockTimeout, DefaultLockTimeout)
 	options.IdleTimeout = cmp.Or(options.IdleTimeout, DefaultIdleTimeout)
+	options.MaxSets = cmp.Or(options.MaxSets, DefaultMaxSets)
 	options.Clock = cmp.Or[Clock](options.Clock, systemClock{})
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	e := &Engine{options: options, wake: make(chan struct{}, 1), wantedIndex: make(chan flow.IndexRequest, 64)}
@@ -151,6 +155,8 @@ func Open(dir string, options Options) (*Engine, error) {
 	}, data, e.newest.version)
 
 	e.life, e.stop = context.WithCancel(context.Background())
+	e.hub.altered = e.Version()
+	e.hub.version.Store(e.Version())
 	e.background.Go(e.work)
 	e.background.Go(e.buildIndexes)
 	e.background.Go(e.keepMaterialized)
@@ -162,6 +168,7 @@ func Open(dir string, options Options) (*Engine, error) {
 func (e *Engine) Close() error {
 	e.closeOnce.Do(func() {
 		e.stop()
+		e.hub.signalClosing()
 		e.background.Wait()
 		e.lock.seize()
 		_ = e.groups.wait() // saveRecords reports a failure
@@ -187,6 +194,7 @@ func (e *Engine) lockGraph() {
 
 // unlockGraph leaves to the background whatever work the step has left.
 func (e *Engine) unlockGraph() {
+	e.tellChanges()
 	more := e.graph.Busy() || e.graph.Rescheduled()
 	e.graphMu.Unlock()
 	if more {
@@ -220,13 +228,18 @@ func (e *Engine) guard(f func()) (completed bool) {
 // fillStep is step for the next chunk of a fill, which lets those who wait go first. A mutex alone would let the
 // running goroutine keep it for a millisecond.
 func (e *Engine) fillStep(f func()) {
+	e.giveWay()
+	e.graphMu.Lock()
+	defer e.graphMu.Unlock()
+	defer e.tellChanges()
+	f()
+}
+
+func (e *Engine) giveWay() {
 	const mostYields = 64
 	for i := 0; i < mostYields && e.urgent.Load() > 0; i++ {
 		runtime.Gosched()
 	}
-	e.graphMu.Lock()
-	defer e.graphMu.Unlock()
-	f()
 }
 
 // Evict drops every entry that no subscription holds.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/flow"
@@ -23,6 +24,7 @@ type liveQuery struct {
 	clocked  bool
 	// restless means that its result depends on the time in a way that changes with every tick.
 	restless bool
+	outline  atomic.Pointer[outline]
 
 	mu sync.Mutex
 	// oversized has the keys that did not fit in the budget, each with how many more reads do not try again.

@@ -39,6 +39,7 @@ type Entry struct {
 	dirty      bool
 	postponed  bool
 	publishing bool
+	watched    bool
 }
 
 // entrySize includes the entry's slots in its view's table.

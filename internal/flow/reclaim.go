@@ -54,6 +54,7 @@ func (g *Graph) free(e *Entry) {
 	if g.setResult(e, nil); e.read {
 		g.fills.freed = append(g.fills.freed, e)
 	}
+	g.noteChange(e)
 	e.view.entries.remove(e)
 	g.entries.Add(-1)
 	g.bytes.Add(-int64(e.bytes))

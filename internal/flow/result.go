@@ -127,6 +127,7 @@ func (g *Graph) setResult(e *Entry, r *Result) {
 		g.bytes.Add(-old.charged.Swap(math.MinInt64 / 2))
 		g.retiring = append(g.retiring, old)
 	}
+	g.noteChange(e)
 	e.result.Store(r)
 	e.view.entries.show(e, r)
 }

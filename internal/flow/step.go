@@ -25,6 +25,7 @@ type step struct {
 	lowest         int        // no lower height has a dirty entry
 	publishing     []*Entry
 	retiring       []*Result
+	changed        []*Entry // are watched
 	doomed         []*Entry
 	grown          *Entry  // the biggest entry that grew
 	started        *Entry  // the entry that Pin began to fill

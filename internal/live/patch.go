@@ -2,6 +2,9 @@
 package live
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/freshetdb/freshet/internal/bag"
 	"github.com/freshetdb/freshet/internal/value"
 )
@@ -13,8 +16,8 @@ type Kind string
 const (
 	Insert Kind = "insert"
 	Delete Kind = "delete"
-	Update Kind = "update"
-	Move   Kind = "move" // removes at Index, and then inserts at To
+	Update Kind = "update" // replaces Previous at Index; under a key it may also take the row to To
+	Move   Kind = "move"   // removes at Index, and then inserts at To
 )
 
 // An Op changes a list. Each applies to the list that the one before left.
@@ -22,61 +25,155 @@ type Op struct {
 	Kind      Kind
 	Index, To int
 	Row       value.Packed // the new row, or the one that is deleted or moved
+	Previous  value.Packed
 }
 
 // Patch returns the ops that turn one list of rows into another, and none if they show the same rows, whatever
 // hidden keys they are sorted by. For two versions of one result it costs what changed.
-func Patch(before, after bag.Snapshot) []Op {
-	var ops []Op
-	bag.Diff(before, after, func(position int64, d bag.Item) {
-		for i := range d.Weight {
-			ops = append(ops, Op{Kind: Insert, Index: int(position + i), Row: d.Row()})
-		}
-		for range -d.Weight {
-			ops = append(ops, Op{Kind: Delete, Index: int(position), Row: d.Row()})
-		}
-	})
-	if len(ops) == 0 || before.Len() == after.Len() && sameRows(before, after, int64(ops[0].Index), int64(ops[len(ops)-1].Index)+1) {
+func Patch(before, after bag.Snapshot) []Op { return Compare(before, after).Ops() }
+
+// Ops returns the edit as ops. A row that is in both lists is moved or left alone, and never sent again.
+func (e Edit) Ops() []Op { return e.ops(e.matchRows(), true) }
+
+// An anchor is a row that goes and one that comes, which share a place in the list.
+type anchor struct{ gone, added int }
+
+// ops lays the rows that go and come on one line of slots, in which those that go are filled at first. Each op empties
+// a slot, fills one or does both, and its positions count the filled slots before them.
+//
+// From has, for each added row, the gone row that it continues, or -1. With replace, other rows that go and come in
+// one place become updates.
+func (e Edit) ops(from []int, replace bool) []Op {
+	if e.Empty() {
 		return nil
 	}
-	return pairUp(ops)
-}
-
-func sameRows(a, b bag.Snapshot, start, end int64) bool {
-	for end = min(end, a.Len()); start < end; {
-		x, _ := a.At(start)
-		y, _ := b.At(start)
-		if start++; x.Row() != y.Row() {
-			return false
+	to := slices.Repeat([]int{-1}, len(e.gone))
+	for j, i := range from {
+		if i >= 0 {
+			to[i] = j
 		}
 	}
-	return true
+	l := e.layOut(from, to, e.anchors(from), replace)
+	ops := make([]Op, 0, max(len(e.gone), len(e.added)))
+	for _, s := range l.slots {
+		i, j := s.gone, s.added
+		if i < 0 {
+			i = from[j]
+		} else if j < 0 {
+			j = to[i]
+		}
+		var op Op
+		if i >= 0 {
+			if l.ofGone[i] < 0 {
+				continue // done at its other end
+			}
+			op = Op{Kind: Delete, Index: e.gone[i].kept + l.filled.before(l.ofGone[i]), Row: e.gone[i].row}
+			l.filled.add(l.ofGone[i], -1)
+			l.ofGone[i] = -1
+		}
+		if j >= 0 {
+			at, row := e.added[j].kept+l.filled.before(l.ofAdded[j]), e.added[j].row
+			l.filled.add(l.ofAdded[j], 1)
+			switch {
+			case i < 0:
+				op = Op{Kind: Insert, Index: at, Row: row}
+			case row != op.Row:
+				op = Op{Kind: Update, Index: op.Index, To: at, Row: row, Previous: op.Row}
+			case at != op.Index:
+				op.Kind, op.To = Move, at
+			default:
+				continue
+			}
+		}
+		ops = append(ops, op)
+	}
+	return ops
 }
 
-// pairUp makes one op of a delete and an insert that follow each other, if they share their place or their row.
-func pairUp(ops []Op) []Op {
-	paired := ops[:0]
-	for i := 0; i < len(ops); i++ {
-		if i+1 == len(ops) || ops[i].Kind == ops[i+1].Kind {
-			paired = append(paired, ops[i])
+// anchors returns as many continued rows as can stay in place: the longest run that is in order on both sides.
+func (e Edit) anchors(from []int) []anchor {
+	var ends []int // for each length, the added row that ends the best run so long
+	before := make([]int, len(from))
+	for j, i := range from {
+		if i < 0 || e.gone[i].kept != e.added[j].kept {
 			continue
 		}
-		gone, added := ops[i], ops[i+1]
-		if gone.Kind == Insert {
-			gone, added = added, gone
-			gone.Index-- // as it was before the insert
+		n, _ := slices.BinarySearchFunc(ends, i, func(end, i int) int { return cmp.Compare(from[end], i) })
+		if n > 0 {
+			before[j] = ends[n-1]
 		}
-		switch samePlace, sameRow := gone.Index == added.Index, gone.Row == added.Row; {
-		case samePlace && sameRow:
-		case samePlace:
-			paired = append(paired, Op{Kind: Update, Index: added.Index, Row: added.Row})
-		case sameRow:
-			paired = append(paired, Op{Kind: Move, Index: gone.Index, To: added.Index, Row: added.Row})
-		default:
-			paired = append(paired, ops[i])
-			continue
+		if n == len(ends) {
+			ends = append(ends, j)
 		}
-		i++
+		ends[n] = j
 	}
-	return paired
+	run := make([]anchor, len(ends), len(ends)+1)
+	for n := len(ends) - 1; n >= 0; n-- {
+		j := ends[n]
+		if n < len(ends)-1 {
+			j = before[run[n+1].added]
+		}
+		run[n] = anchor{from[j], j}
+	}
+	return run
+}
+
+type layout struct {
+	slots           []anchor // with -1 for the side that a slot lacks
+	ofGone, ofAdded []int
+	filled          counts
+}
+
+func (e Edit) layOut(from, to []int, anchors []anchor, replace bool) layout {
+	total := len(e.gone) + len(e.added)
+	numbers := make([]int, 2*total)
+	l := layout{make([]anchor, 0, total), numbers[:len(e.gone)], numbers[len(e.gone):total], numbers[total:]}
+	var i, j int
+	place := func(gone, added bool) {
+		s := anchor{-1, -1}
+		if gone {
+			l.filled.add(len(l.slots), 1)
+			s.gone, l.ofGone[i] = i, len(l.slots)
+			i++
+		}
+		if added {
+			s.added, l.ofAdded[j] = j, len(l.slots)
+			j++
+		}
+		l.slots = append(l.slots, s)
+	}
+	for _, next := range append(anchors, anchor{len(e.gone), len(e.added)}) {
+		for i < next.gone || j < next.added {
+			switch {
+			case j == next.added || i < next.gone && e.gone[i].kept < e.added[j].kept:
+				place(true, false)
+			case i == next.gone || e.added[j].kept < e.gone[i].kept:
+				place(false, true)
+			case !replace || to[i] >= 0:
+				place(true, false)
+			default:
+				place(from[j] < 0, true)
+			}
+		}
+		if i < len(e.gone) {
+			place(true, true)
+		}
+	}
+	return l
+}
+
+// counts is a Fenwick tree.
+type counts []int
+
+func (c counts) add(i, n int) {
+	for ; i < len(c); i |= i + 1 {
+		c[i] += n
+	}
+}
+
+func (c counts) before(i int) (sum int) {
+	for ; i > 0; i &= i - 1 {
+		sum += c[i-1]
+	}
+	return sum
 }

@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/freshetdb/freshet/internal/bag"
+	"github.com/freshetdb/freshet/internal/live"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+)
+
+// Defaults of the limits on sets.
+const (
+	DefaultMaxSets          = 100_000
+	DefaultMaxQueries       = 250_000
+	DefaultMaxSubscriptions = 1_000_000
+	DefaultMaxRows          = 1_000_000
+	DefaultMaxBytes         = 64 << 20
+)
+
+// A Resource is what a limit bounds.
+type Resource string
+
+// The resources.
+const (
+	ResourceSets          Resource = "sets"
+	ResourceQueries       Resource = "queries"
+	ResourceSubscriptions Resource = "subscriptions"
+	ResourceRows          Resource = "rows"
+	ResourceBytes         Resource = "bytes"
+)
+
+// A LimitError says which limit was passed. It wraps an error with SQLSTATE 53400.
+type LimitError struct {
+	Resource Resource
+	Limit    int64
+}
+
+func (e *LimitError) Error() string { return e.Unwrap().Error() }
+
+func (e *LimitError) Unwrap() error {
+	within := "set"
+	switch e.Resource {
+	case ResourceSets:
+		within = "database"
+	case ResourceRows:
+		within = "window"
+	}
+	return sqlerr.New(sqlerr.ConfigurationLimitExceeded, "too many %s in a %s: the limit is %d", e.Resource, within, e.Limit)
+}
+
+func (o SetOptions) withDefaults() (SetOptions, error) {
+	for i, n := range []int64{int64(o.MaxQueries), int64(o.MaxSubscriptions), int64(o.MaxRows), o.MaxBytes} {
+		if n < 0 {
+			name := []string{"MaxQueries", "MaxSubscriptions", "MaxRows", "MaxBytes"}[i]
+			return o, sqlerr.New(sqlerr.InvalidParameterValue, "%s: %d is negative", name, n)
+		}
+	}
+	o.MaxQueries, o.MaxSubscriptions = cmp.Or(o.MaxQueries, DefaultMaxQueries), cmp.Or(o.MaxSubscriptions, DefaultMaxSubscriptions)
+	o.MaxRows, o.MaxBytes = cmp.Or(o.MaxRows, DefaultMaxRows), cmp.Or(o.MaxBytes, DefaultMaxBytes)
+	o.Paced = o.Paced && !o.Together
+	return o, nil
+}
+
+// SetStats are what a set holds now, and counts since it was made. A pass is one look at the queries that are due.
+type SetStats struct {
+	Subscriptions, Queries int64
+	// RetainedRows and RetainedBytes are those of the last results, each distinct query counting once.
+	RetainedRows, RetainedBytes int64
+
+	// CommitsSeen counts the database's commits.
+	CommitsSeen int64
+	// QueriesVisited counts the queries in each pass. Of those, QueriesMaintained had a result that was kept
+	// incrementally, and QueriesRerun were run again. The rest needed no result.
+	QueriesVisited, QueriesMaintained, QueriesRerun int64
+	// QueriesSkipped counts, for each commit, the queries that it cost no visit.
+	QueriesSkipped int64
+	// Deliveries counts updates. Suppressed counts the times that a subscription was due and its result was the same.
+	Deliveries, Suppressed int64
+	// Invalidations counts the deliveries, but for the first, that only said that something had changed.
+	Invalidations int64
+	// Shared counts the times that a subscription used the entry, run or comparison of another, in any set.
+	Shared int64
+
+	// LastPass is when the last pass started, and LastPassTime is how long it took, without the subscribers' own work.
+	LastPass     time.Time
+	LastPassTime time.Duration
+}
+
+// A ledger is a set's accounts.
+type ledger struct {
+	stats              SetStats
+	passes             int64
+	openedAt, closedAt int64 // in commits
+	// chances is the sum, over the commits up to countedTo, of the queries that were open. Revisits are those taken.
+	chances, countedTo, revisits int64
+}
+
+// A heldQuery is a set's account of one distinct query.
+type heldQuery struct {
+	key                  queryKey
+	subscriptions, keyed int
+	rows, bytes          int64
+	pass                 int64 // the last that visited it
+}
+
+// Stats returns the present counts.
+func (s *Set) Stats() SetStats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.countChances()
+	stats := s.stats
+	stats.Subscriptions, stats.Queries = int64(len(s.members)), int64(len(s.queries))
+	if stats.CommitsSeen = s.countedTo - s.openedAt; s.closed {
+		stats.CommitsSeen = s.closedAt - s.openedAt
+	}
+	stats.QueriesSkipped = max(s.chances-s.revisits, 0)
+	return stats
+}
+
+// countChances lets a commit skip a query without so much as counting it.
+func (s *Set) countChances() {
+	commits := s.engine.hub.commits.Load()
+	s.chances, s.countedTo = s.chances+(commits-s.countedTo)*int64(len(s.queries)), commits
+}
+
+// admit makes a subscription a member. It and the methods below are called with the set's lock.
+func (s *Set) admit(sub *Subscription, key queryKey) error {
+	switch {
+	case s.closed:
+		return ErrSetClosed
+	case len(s.members) >= s.options.MaxSubscriptions:
+		return &LimitError{ResourceSubscriptions, int64(s.options.MaxSubscriptions)}
+	case !s.hasRoomFor(key):
+		return &LimitError{ResourceQueries, int64(s.options.MaxQueries)}
+	}
+	s.hold(sub, key)
+	sub.index, s.members = len(s.members), append(s.members, sub)
+	s.engine.reads.subscriptions.Add(1)
+	return nil
+}
+
+func (s *Set) dismiss(sub *Subscription) {
+	s.release(sub)
+	sub.keys.Store(nil)
+	last := len(s.members) - 1
+	s.members[sub.index], s.members[last].index = s.members[last], sub.index
+	if s.members[last], s.members = nil, s.members[:last]; last == 0 {
+		s.members, s.queries = nil, nil
+	}
+	s.engine.reads.subscriptions.Add(-1)
+}
+
+func (s *Set) hasRoomFor(key queryKey) bool {
+	return len(s.queries) < s.options.MaxQueries || s.queries[key] != nil
+}
+
+func (s *Set) hold(sub *Subscription, key queryKey) {
+	q := s.queries[key]
+	if q == nil {
+		if q = (&heldQuery{key: key}); !s.lone {
+			if s.countChances(); s.queries == nil {
+				s.queries = map[queryKey]*heldQuery{}
+			}
+			s.queries[key] = q
+		}
+	}
+	if sub.query = q; sub.form == Changes {
+		q.keyed++
+	}
+	q.subscriptions++
+}
+
+func (s *Set) release(sub *Subscription) {
+	q := sub.query
+	if sub.query = nil; sub.form == Changes {
+		q.keyed--
+	}
+	if q.subscriptions--; q.subscriptions == 0 {
+		s.retain(q, 0, 0)
+		s.countChances()
+		delete(s.queries, q.key)
+	}
+}
+
+func (q *heldQuery) sizeOf(rows bag.Snapshot) int64 {
+	return int64(rows.Size()) + int64(min(q.keyed, 1))*rows.Len()*live.KeySize
+}
+
+// charge counts a subscription's new result, unless that passes a limit.
+func (s *Set) charge(sub *Subscription, rows bag.Snapshot) error {
+	if sub.form == Invalidations {
+		return nil
+	}
+	q := sub.query
+	bytes := q.sizeOf(rows)
+	if rows.Len() > int64(s.options.MaxRows) {
+		return &LimitError{ResourceRows, int64(s.options.MaxRows)}
+	} else if s.stats.RetainedBytes-q.bytes+bytes > s.options.MaxBytes {
+		return &LimitError{ResourceBytes, s.options.MaxBytes}
+	}
+	s.retain(q, rows.Len(), bytes)
+	return nil
+}
+
+func (s *Set) retain(q *heldQuery, rows, bytes int64) {
+	s.stats.RetainedRows, s.stats.RetainedBytes = s.stats.RetainedRows+rows-q.rows, s.stats.RetainedBytes+bytes-q.bytes
+	q.rows, q.bytes = rows, bytes
+}

@@ -3,6 +3,8 @@
 package agg
 
 import (
+	"slices"
+
 	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/value"
 )
@@ -67,8 +69,11 @@ func (c *Calls) AppendInputs(dst value.Row, env *expr.Env, row value.Row) (value
 type Group []expr.Accumulator
 
 // NewGroup returns an empty group. Unless it retracts, it takes only positive weights, and keeps less.
-func (c *Calls) NewGroup(retracts bool) Group {
-	g := make(Group, len(c.calls))
+func (c *Calls) NewGroup(retracts bool) Group { return c.NewGroupIn(nil, retracts) }
+
+// NewGroupIn is NewGroup in the caller's memory, if that is enough.
+func (c *Calls) NewGroupIn(room Group, retracts bool) Group {
+	g := slices.Grow(room[:0], len(c.calls))[:len(c.calls)]
 	for i := range c.calls {
 		switch a := &c.calls[i]; {
 		case a.Func.Kind == expr.Least || a.Func.Kind == expr.Greatest:

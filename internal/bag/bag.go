@@ -99,12 +99,8 @@ func (b *Bag) addToRoot(it Item, borrowed bool) {
 	case it.Weight == 0:
 		return
 	case n == nil:
-		// Most bags never have a second item, and one allocation is also one cache miss.
-		small := &struct {
-			node
-			first [1]Item
-		}{}
-		small.items, small.owner, b.root = small.first[:0], b.generation, &small.node
+		b.Snapshot = Snapshot{newSingle(it, borrowed, b.generation), it.Weight, len(it.Key) + itemOverhead}
+		return
 	case len(n.items) == 1 && n.items[0].Weight == -it.Weight && n.items[0].Key == it.Key:
 		b.Snapshot = Snapshot{}
 		return
@@ -123,6 +119,39 @@ func (b *Bag) addToRoot(it Item, borrowed bool) {
 	if len(b.root.items) == 0 {
 		b.root = nil
 	}
+}
+
+// A single is a leaf of one item, with room for its key. Most bags never have a second item, and one allocation is
+// also one cache miss.
+type single[Room any] struct {
+	node
+	first [1]Item
+	room  Room
+}
+
+func newSingle(it Item, borrowed bool, owner uint64) *node {
+	var n *node
+	var room []byte
+	// Each fills one of the allocator's size classes.
+	switch {
+	case borrowed && len(it.Key) > 88:
+		it.Key, borrowed = strings.Clone(it.Key), false
+		fallthrough
+	case !borrowed || len(it.Key) <= 8:
+		s := new(single[[8]byte])
+		n, s.items, room = &s.node, s.first[:], s.room[:]
+	case len(it.Key) <= 40:
+		s := new(single[[40]byte])
+		n, s.items, room = &s.node, s.first[:], s.room[:]
+	default:
+		s := new(single[[88]byte])
+		n, s.items, room = &s.node, s.first[:], s.room[:]
+	}
+	if it.head = headOf(it.Key); borrowed {
+		it.Key = value.Borrow(room[:copy(room, it.Key)])
+	}
+	n.items[0], n.owner = it, owner
+	return n
 }
 
 func (b *Bag) own(n *node) *node {

@@ -41,15 +41,18 @@ func (l *writeLock) tryAcquire() bool {
 // spin tries for the lock for as long as a small transaction holds it. A waiter that sleeps is handed the lock while it
 // is still asleep, so everyone else waits for it to wake. The bound is in tries, as a test's clock may stand still.
 func (l *writeLock) spin() bool {
-	const tries = 100_000 // some 100 microseconds
+	const rounds, triesEach = 50, 1000 // some 100 microseconds
 	defer l.spinning.Add(-1)
 	if int(l.spinning.Add(1)) >= runtime.NumCPU() {
 		return false // there would be no core left for the holder
 	}
-	for range tries {
-		if len(l.token) == 0 && l.tryAcquire() {
-			return true
+	for range rounds {
+		for range triesEach {
+			if len(l.token) == 0 && l.tryAcquire() {
+				return true
+			}
 		}
+		yieldCore() // the holder may be waiting for this very core
 	}
 	return false
 }

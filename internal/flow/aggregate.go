@@ -1,9 +1,11 @@
 package flow
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/freshetdb/freshet/internal/agg"
+	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/plan"
 	"github.com/freshetdb/freshet/internal/value"
 )
@@ -31,6 +33,20 @@ type group struct {
 	// What was last emitted for it, if anything: its aggregates, or an error.
 	shown                   string
 	visible, failed, queued bool
+
+	// Room for a small shown and state, each of which would be another cache miss.
+	words    [13]byte
+	oneState [1]expr.Accumulator
+}
+
+// show keeps what is emitted. Rows that were unpacked from words do not point into them, so those can be overwritten.
+func (g *group) show(results value.Row, packed []byte, failed bool) {
+	isString := func(v value.Value) bool { return !v.IsWord() && !v.IsNull() }
+	if g.visible, g.failed = true, failed; failed || len(packed) > len(g.words) || slices.ContainsFunc(results, isString) {
+		g.shown = string(packed)
+	} else {
+		g.shown = value.Borrow(g.words[:copy(g.words[:], packed)])
+	}
 }
 
 func (g *group) size() int {
@@ -39,11 +55,25 @@ func (g *group) size() int {
 }
 
 func (n *aggregateNode) open(p *pass) operator {
-	a := counted(p, &aggregate{aggregateNode: n, over: over{n.in.open(p)}})
-	if n.Scalar {
-		a.touch(p, nil)
+	if !n.Scalar {
+		return counted(p, &aggregate{aggregateNode: n, over: over{n.in.open(p)}})
 	}
+	// Its one group never goes, so they can share an allocation.
+	s := &struct {
+		aggregate
+		group
+		queue [1]*group
+	}{aggregate: aggregate{aggregateNode: n, over: over{n.in.open(p)}}}
+	a := counted(p, &s.aggregate)
+	a.only, a.touched = a.initGroup(p, &s.group), s.queue[:0]
+	a.touch(p, nil)
 	return a
+}
+
+func (a *aggregate) initGroup(p *pass, g *group) *group {
+	g.state = a.Calls.NewGroupIn(g.oneState[:], true)
+	p.charge(g.size())
+	return g
 }
 
 func (a *aggregate) pull(p *pass) (delta, bool) {
@@ -96,8 +126,7 @@ func (a *aggregate) touch(p *pass, row value.Row) *group {
 		g = a.groups[string(p.key)]
 	}
 	if g == nil {
-		g = &group{state: a.Calls.NewGroup(true)}
-		if len(a.Keys) == 0 {
+		if g = new(group); len(a.Keys) == 0 {
 			a.only = g
 		} else {
 			if a.groups == nil {
@@ -106,7 +135,7 @@ func (a *aggregate) touch(p *pass, row value.Row) *group {
 			g.key, g.keys = string(p.key), a.PackKeys(row)
 			a.groups[g.key] = g
 		}
-		p.charge(g.size())
+		a.initGroup(p, g)
 	}
 	if !g.queued {
 		g.queued, a.touched = true, append(a.touched, g)
@@ -131,7 +160,7 @@ func (a *aggregate) flush(p *pass, out delta, g *group) delta {
 	}
 	out = a.emit(p, out, g, -1)
 	p.charge(len(p.key) - len(g.shown))
-	g.shown, g.visible, g.failed = string(p.key), true, err != nil
+	g.show(results, p.key, err != nil)
 	return a.emit(p, out, g, 1)
 }
 

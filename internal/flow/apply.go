@@ -77,7 +77,7 @@ func (a *apply) workOffBacklog(p *pass, out delta) delta {
 type join struct {
 	*applyNode
 	holder
-	only    *hold // most joins have one key, and need no map
+	first   hold // most joins have one key, and need no map; it is in use while it has an inner
 	byKey   map[string]*hold
 	emptied []*hold
 }
@@ -92,8 +92,8 @@ func (h *hold) key() string {
 }
 
 func (j *join) dropAll(g *Graph) {
-	if j.only != nil {
-		j.only.drop(g)
+	if j.first.inner != nil {
+		j.first.drop(g)
 	}
 	for _, h := range j.byKey {
 		h.drop(g)
@@ -106,15 +106,13 @@ func (j *join) dropUnused(p *pass) {
 		if h.inner == nil || !h.outer.Empty() {
 			continue
 		}
-		if h == j.only {
-			j.only = nil
-		} else {
+		if h != &j.first {
 			delete(j.byKey, h.key())
-			p.charge(-holdSlotSize)
+			p.charge(-holdSize - holdSlotSize)
 		}
-		p.charge(-holdSize - 2*len(h.probe))
+		p.charge(-2 * len(h.probe))
 		h.drop(p.Graph)
-		h.inner = nil
+		*h = hold{}
 	}
 	j.emptied = nil
 }
@@ -134,24 +132,27 @@ func (j *join) holdFor(p *pass, row value.Row) (*hold, error) {
 	if p.key = key; !ok {
 		return nil, err
 	}
-	if h := j.only; h != nil && string(h.inner.key) == string(key[:split]) && h.probe == string(key[split:]) {
+	if h := &j.first; h.inner != nil && string(h.inner.key) == string(key[:split]) && h.probe == string(key[split:]) {
 		return h, nil
 	} else if h = j.byKey[string(key)]; h != nil {
 		return h, nil
 	}
-	h := j.take(p, j.inner, key[:split])
+	h := &j.first
+	if h.inner != nil {
+		h = new(hold)
+	}
+	*h = j.take(p, j.inner, key[:split])
 	h.link(string(key[split:]))
 	p.charge(2 * len(h.probe))
 	first, end := plan.Extent(h.inner.rows.Snapshot, h.probe)
-	if h.matches = end - first; j.only == nil {
-		j.only = h
+	if h.matches = end - first; h == &j.first {
 		return h, nil
 	}
 	if j.byKey == nil {
 		j.byKey = map[string]*hold{}
 	}
 	j.byKey[h.key()] = h
-	p.charge(holdSlotSize)
+	p.charge(holdSize + holdSlotSize)
 	return h, nil
 }
 

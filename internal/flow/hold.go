@@ -41,8 +41,8 @@ type arrival struct {
 	delta delta // shared with other holders
 }
 
-// take acquires an inner entry. The caller links the hold.
-func (h *holder) take(p *pass, v *View, key []byte) *hold {
+// take acquires an inner entry. The caller keeps the hold, charges for it and links it.
+func (h *holder) take(p *pass, v *View, key []byte) hold {
 	inner := p.acquire(v, value.Borrow(key))
 	if inner.failure != nil {
 		p.release(inner)
@@ -51,8 +51,7 @@ func (h *holder) take(p *pass, v *View, key []byte) *hold {
 	if inner.pending {
 		h.waiting++
 	}
-	p.charge(holdSize)
-	return &hold{inner: inner, holder: h}
+	return hold{inner: inner, holder: h}
 }
 
 func (e *Entry) selectiveHolders() *holders {

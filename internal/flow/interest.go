@@ -26,8 +26,40 @@ type shape struct {
 // however many entries there are.
 type interestSet struct {
 	*shape
-	env   expr.Env
-	byKey map[string]*interest
+	env expr.Env
+	// The tree of each key. A short key is a number, since comparing a string is one more cache miss.
+	byShort map[uint64]*interest
+	byLong  map[string]*interest
+}
+
+func (set *interestSet) tree(key string) *interest {
+	if short := shorten(value.Packed(key)); short != 0 {
+		return set.byShort[short]
+	}
+	return set.byLong[key]
+}
+
+func (set *interestSet) setTree(key string, root *interest) {
+	switch short := shorten(value.Packed(key)); {
+	case short != 0 && root != nil:
+		set.byShort[short] = root
+	case short != 0:
+		delete(set.byShort, short)
+	case root != nil:
+		set.byLong[key] = root
+	default:
+		delete(set.byLong, key)
+	}
+}
+
+// each visits all interests.
+func (set *interestSet) each(visit func(*interest)) {
+	for _, root := range set.byShort {
+		root.each(visit)
+	}
+	for _, root := range set.byLong {
+		root.each(visit)
+	}
 }
 
 // An interest is an entry's claim on the rows of a table with one key, and within a span.
@@ -51,12 +83,14 @@ func (g *Graph) register(in *interest, s *shape, key string, span store.Span, r 
 	sets := g.interests[s.table]
 	i := slices.IndexFunc(sets, func(set *interestSet) bool { return set.name == s.name })
 	if i < 0 {
-		i, sets = len(sets), append(sets, &interestSet{shape: s, env: expr.Env{Zone: s.zone}, byKey: map[string]*interest{}})
+		i, sets = len(sets), append(sets, &interestSet{
+			shape: s, env: expr.Env{Zone: s.zone}, byShort: map[uint64]*interest{}, byLong: map[string]*interest{},
+		})
 		g.interests[s.table] = sets
 	}
 	g.nextID++
 	*in = interest{set: sets[i], key: key, receiver: r, intervalNode: intervalNode{span: span, id: g.nextID}}
-	in.set.byKey[key] = in.set.byKey[key].insert(in)
+	in.set.setTree(key, in.set.tree(key).insert(in))
 }
 
 func (g *Graph) unregister(in *interest) {
@@ -65,9 +99,7 @@ func (g *Graph) unregister(in *interest) {
 		return
 	}
 	in.set = nil
-	if root := set.byKey[in.key].remove(in); root != nil {
-		set.byKey[in.key] = root
-	} else if delete(set.byKey, in.key); len(set.byKey) == 0 {
+	if set.setTree(in.key, set.tree(in.key).remove(in)); len(set.byShort)+len(set.byLong) == 0 {
 		g.interests[set.table] = slices.DeleteFunc(g.interests[set.table], func(s *interestSet) bool { return s == set })
 		if len(g.interests[set.table]) == 0 {
 			delete(g.interests, set.table)
@@ -77,9 +109,9 @@ func (g *Graph) unregister(in *interest) {
 
 // move changes the span of a registered interest.
 func (in *interest) move(span store.Span) {
-	root := in.set.byKey[in.key].remove(in)
+	root := in.set.tree(in.key).remove(in)
 	in.intervalNode = intervalNode{span: span, id: in.id}
-	in.set.byKey[in.key] = root.insert(in)
+	in.set.setTree(in.key, root.insert(in))
 }
 
 func (g *Graph) route(changes []table.Change) {
@@ -108,7 +140,7 @@ func (g *Graph) routeRow(sets []*interestSet, packed value.Packed, width int, we
 	row := packed.Unpack(g.arena.values.take(width)[:0])
 	for _, set := range sets {
 		g.probe = plan.AppendRowKey(g.probe[:0], &set.env, set.equal, row)
-		if root := set.byKey[string(g.probe)]; root != nil {
+		if root := set.tree(value.Borrow(g.probe)); root != nil {
 			g.probe = value.AppendKey(g.probe[:0], row, set.ranged)
 			root.stab(value.Borrow(g.probe), func(in *interest) { in.receiver.receive(g, row, weight) })
 		}
@@ -118,9 +150,7 @@ func (g *Graph) routeRow(sets []*interestSet, packed value.Packed, width int, we
 // dropReadersOf ends every entry that reads a table.
 func (g *Graph) dropReadersOf(id catalog.ID) {
 	for _, set := range g.interests[id] {
-		for _, root := range set.byKey {
-			root.each(func(in *interest) { g.doom(in.receiver.owner(), ErrStale) })
-		}
+		set.each(func(in *interest) { g.doom(in.receiver.owner(), ErrStale) })
 	}
 	g.freeDoomed()
 }

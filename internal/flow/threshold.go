@@ -25,7 +25,7 @@ type threshold struct {
 
 // A level is the rows that share one bound. They are in the hold's outer bag.
 type level struct {
-	*hold
+	hold
 	edge string // rows whose keys are less are kept
 }
 
@@ -103,8 +103,8 @@ func (t *threshold) levelOf(p *pass, row value.Row) *level {
 	}
 	l := &level{hold: t.take(p, t.bound, p.key)}
 	l.edge, t.byKey[l.inner.key] = t.Edge(l.inner.rows.Snapshot), l
-	if p.charge(levelSize); t.Expires {
-		l.alarm = counted(p, &alarm{hold: l.hold, part: t.Column})
+	if p.charge(levelSize + holdSize); t.Expires {
+		l.alarm = counted(p, &alarm{hold: &l.hold, part: t.Column})
 		heap.Push(&l.inner.selectiveHolders().alarms, l.alarm)
 	} else {
 		l.link("")

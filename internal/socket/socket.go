@@ -34,7 +34,7 @@ const (
 	patience = time.Millisecond
 	// A socket deserves a lane after a window of reads that came this quickly, unless many others were reading too.
 	window    = 64
-	quickRead = patience / 4
+	quickRead = patience
 )
 
 // A pace measures how busy a socket is, and how busy the others are.

@@ -30,9 +30,9 @@ func newDemoCommand() *cobra.Command {
 	flags.Var(setting(&config.Duration, "0", parseDurationOrZero), "duration", "`time` to run once loaded; 0 is until Ctrl-C")
 	flags.Var(setting(&config.Size, "0.25", parseScale), "scale",
 		"`size` of the site: 1 is 100,000 stories and 1,000,000 votes")
-	flags.Var(setting(&config.PG, string(server.DefaultPG), server.ParseAddress), "pg",
+	flags.Var(setting(&config.PG, string(server.DefaultPG), server.ParseLoopbackAddress), "pg",
 		"`address` for the PostgreSQL protocol, or a free port if it is taken")
-	flags.Var(setting(&config.HTTP, string(server.DefaultHTTP), server.ParseAddress), "http",
+	flags.Var(setting(&config.HTTP, string(server.DefaultHTTP), server.ParseLoopbackAddress), "http",
 		"`address` for the HTTP API, or a free port if it is taken")
 	return cmd
 }

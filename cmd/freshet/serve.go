@@ -14,6 +14,7 @@ import (
 type serveSettings struct {
 	config   server.Config
 	pg, http server.Address
+	access   accessSettings
 	file     string
 	sync     string
 	eviction string
@@ -25,7 +26,7 @@ func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve a database over the PostgreSQL protocol and HTTP",
-		Long: "Serve a database over the PostgreSQL protocol and HTTP, on loopback only.\n\n" +
+		Long: "Serve a database over the PostgreSQL protocol and HTTP. Without credentials it listens only on loopback.\n\n" +
 			"Each flag can also be set by a variable: FRESHET_MAX_KEYS for --max-keys. A flag overrides its variable.",
 		Args:    cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
@@ -52,6 +53,7 @@ func newServeCommand() *cobra.Command {
 	flags.Var(setting(&s.config.ShutdownTimeout, server.DefaultShutdownTimeout.String(), parseDuration), "shutdown-timeout",
 		"`time` that running statements get to finish after SIGTERM")
 	flags.Var(setting(&s.logLevel, "info", parseLevel), "log-level", "least `level` to log: debug, info, warn or error")
+	s.access.addFlags(flags)
 	return cmd
 }
 
@@ -63,6 +65,9 @@ func (s *serveSettings) serve(cmd *cobra.Command) (err error) {
 	if err := readConfig(s.file, &config); err != nil {
 		return err
 	}
+	if err := s.access.apply(&config, s.pg, s.http); err != nil {
+		return err
+	}
 	if config.PG, err = s.pg.Listen(); err != nil {
 		return fmt.Errorf("--pg: %w", err)
 	}
@@ -72,7 +77,9 @@ func (s *serveSettings) serve(cmd *cobra.Command) (err error) {
 	server.TuneCollector(config.Engine.Budget)
 	config.Lanes = server.TuneScheduler()
 	running, err := server.Start(config)
-	if err != nil {
+	if errors.Is(err, server.ErrQueries) {
+		return fmt.Errorf("--queries: %w", err)
+	} else if err != nil {
 		return fmt.Errorf("--data %s: %w", config.Data, err)
 	}
 	return running.Wait(cmd.Context())

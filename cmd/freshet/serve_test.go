@@ -159,19 +159,6 @@ func TestBadSettingsAreRefusedByNameAndMakeNoDirectory(t *testing.T) {
 	}
 }
 
-// The flags are only parsed, so nothing would be bound even if the guard failed.
-func TestAddressesBeyondLoopbackAreRefused(t *testing.T) {
-	for _, flag := range []string{"--pg", "--http"} {
-		for _, err := range []error{
-			newServeCommand().ParseFlags([]string{flag, "0.0.0.0:0"}), newDemoCommand().ParseFlags([]string{flag, ":0"}),
-		} {
-			if err == nil || !strings.Contains(err.Error(), "only on loopback") {
-				t.Errorf("%s gave %v", flag, err)
-			}
-		}
-	}
-}
-
 func TestDemoEndsAfterItsDuration(t *testing.T) {
 	output, err := freshet(t, nil, "demo", "--duration=1ms", "--scale=0.001",
 		"--pg=127.0.0.1:0", "--http=127.0.0.1:0").Output()

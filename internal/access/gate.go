@@ -11,7 +11,10 @@ import (
 	"crypto/subtle"
 	"log/slog"
 	"net/netip"
+	"sync"
 	"time"
+
+	"github.com/xdg-go/scram"
 
 	"github.com/freshetdb/freshet/internal/named"
 	"github.com/freshetdb/freshet/internal/sqlerr"
@@ -60,6 +63,8 @@ type Gate struct {
 	open     bool
 	token    [sha256.Size]byte // hashed, so that comparing takes the same time whatever the lengths
 	verifier *verifier
+	scram    *scram.Server
+	judging  sync.Mutex // a password
 	ledger   ledger
 }
 
@@ -69,6 +74,11 @@ func Open() *Gate { return newGate(Config{}) }
 // New returns a gate, which refreshes the keys of a JWKS until ctx ends.
 func New(ctx context.Context, config Config) (_ *Gate, err error) {
 	g := newGate(config)
+	if config.Password != "" {
+		if g.scram, err = newSCRAM(config.Password); err != nil {
+			return nil, err
+		}
+	}
 	if config.JWT.isSet() {
 		g.verifier, err = newVerifier(ctx, config.JWT, g.config.Logger)
 	}

@@ -3,13 +3,16 @@ package pgwire
 import (
 	"context"
 	"crypto/rand"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
+	"net/netip"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
 
+	"github.com/freshetdb/freshet/internal/access"
 	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/socket"
 	"github.com/freshetdb/freshet/internal/sqlerr"
@@ -44,6 +47,11 @@ type conn struct {
 	copying    *copyReader
 	// midRequest is true from the first message of a request until its ReadyForQuery, and skipping from an error until then.
 	midRequest, skipping bool
+
+	address     netip.Addr
+	seat        *access.Seat
+	caller      *access.Caller
+	certificate *x509.Certificate // the server's, once the connection is encrypted
 }
 
 func newConn(s *Server, accepted net.Conn) *conn {
@@ -61,6 +69,9 @@ func (c *conn) serve() {
 		return
 	}
 	defer c.session.Close()
+	if c.caller.Limits().Rate > 0 {
+		c.serveWithinRate()
+	}
 	for c.ended == nil {
 		if !c.midRequest && c.server.closing.Load() {
 			c.end(errShutdown)
@@ -88,6 +99,7 @@ func (c *conn) end(reason error) {
 func (c *conn) hangUp() {
 	defer c.socket.Close()
 	defer c.server.forget(c)
+	defer c.seat.Leave()
 	var last *sqlerr.Error
 	if !errors.As(c.ended, &last) {
 		return

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/freshetdb/freshet/internal/access"
 	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/socket"
 	"github.com/freshetdb/freshet/internal/sqlerr"
@@ -36,9 +37,11 @@ type Limits struct {
 
 // A Server serves one engine on any number of listeners.
 type Server struct {
-	// Limits and the count of Lanes may be changed before Serve is called.
+	// Limits, the count of Lanes, Gate and TLS may be changed before Serve is called.
 	Limits Limits
 	Lanes  socket.Lanes
+	Gate   *access.Gate
+	TLS    *access.TLS
 
 	engine  *engine.Engine
 	logger  *slog.Logger
@@ -68,8 +71,8 @@ func NewServer(e *engine.Engine, logger *slog.Logger) *Server {
 	if logger == nil {
 		logger = e.Options().Logger
 	}
-	s := &Server{engine: e, logger: logger, conns: map[uint32]*conn{}}
-	s.Limits = Limits{Connections: 10_000, MessageSize: 64 << 20, Statements: 10_000, Portals: 1000, StartupTimeout: 10 * time.Second}
+	s := &Server{Gate: access.Open(), engine: e, logger: logger, conns: map[uint32]*conn{}}
+	s.Limits = Limits{Connections: 10_000, MessageSize: 64 << 20, Statements: 10_000, Portals: 1000, StartupTimeout: access.HelloTimeout}
 	s.life, s.abort = context.WithCancelCause(context.Background())
 	return s
 }
@@ -104,15 +107,20 @@ func isTemporary(err error) bool {
 
 func (s *Server) start(accepted net.Conn) {
 	c := newConn(s, accepted)
-	if err := s.register(c); err != nil {
+	err := c.takeSeat(accepted)
+	if err == nil {
+		err = s.register(c)
+	}
+	if err != nil {
 		c.cancel(nil)
-		c.sayLast(err) // an empty socket has room, so this does not wait
+		c.seat.Leave()
+		c.sayLast(sqlerr.From(err)) // an empty socket has room, so this does not wait
 		c.socket.Close()
 	}
 }
 
 // register gives a connection its id and its goroutine.
-func (s *Server) register(c *conn) *sqlerr.Error {
+func (s *Server) register(c *conn) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closing.Load() {

@@ -44,6 +44,11 @@ func (c *conn) startUp() error {
 		case code == cancelRequest:
 			c.server.cancel(body.unsigned(4), body.rest)
 			return io.EOF
+		case code == sslRequest && c.server.TLS != nil && c.certificate == nil:
+			if err := c.encrypt(); err != nil {
+				return err
+			}
+			declined = append(declined, sslRequest, gssRequest)
 		case (code == sslRequest || code == gssRequest) && !slices.Contains(declined, code):
 			declined = append(declined, code)
 			c.out.write("N")
@@ -79,11 +84,15 @@ func (c *conn) welcome(version uint32, body fields) error {
 		// Despite the field's name, PostgreSQL sends the whole version, and libpq insists on it.
 		c.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: protocolVersion, UnrecognizedOptions: g.extensions})
 	}
+	if err := c.authenticate(g.user); err != nil {
+		return err
+	}
 	if !c.server.admit(c) {
 		return errTooMany
 	}
 	c.send(&pgproto3.AuthenticationOk{})
 	c.session = c.server.engine.NewSession()
+	c.session.TimeLimit = c.caller.Limits().StatementTime
 	c.session.Notify, c.session.CopyIn, c.session.Deallocate = c.notify, c.startCopy, c.deallocate
 	identity := []setting{{"session_authorization", g.user}, {"freshet.database", cmp.Or(g.database, g.user)}}
 	for _, s := range append(g.settings, identity...) {

@@ -15,10 +15,10 @@ const (
 	DefaultHTTP Address = "127.0.0.1:7433"
 )
 
-// An Address is a loopback host and a port. Port 0 is any that is free.
+// An Address is a host and a port. Port 0 is any that is free.
 type Address string
 
-// ParseAddress refuses an address that other machines could reach, since the server asks for no credentials.
+// ParseAddress takes an empty host for every interface.
 func ParseAddress(text string) (Address, error) {
 	host, port, err := net.SplitHostPort(text)
 	if err != nil {
@@ -27,13 +27,25 @@ func ParseAddress(text string) (Address, error) {
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return "", errors.New("the port must be a number up to 65535")
 	}
-	if !httpapi.IsLoopback(host) {
-		return "", errors.New("the server has no authentication, so it listens only on loopback: use 127.0.0.1 or [::1]")
-	}
 	if strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1" // whatever a resolver would say
 	}
 	return Address(net.JoinHostPort(host, port)), nil
+}
+
+// ParseLoopbackAddress is for a server that can have no credentials.
+func ParseLoopbackAddress(text string) (Address, error) {
+	a, err := ParseAddress(text)
+	if err == nil && !a.IsLoopback() {
+		return "", errors.New("without credentials the server listens only on loopback: use 127.0.0.1 or [::1]")
+	}
+	return a, err
+}
+
+// IsLoopback reports whether no other machine could reach the address.
+func (a Address) IsLoopback() bool {
+	host, _, _ := net.SplitHostPort(string(a))
+	return httpapi.IsLoopback(host)
 }
 
 // Listen binds the address.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/freshetdb/freshet/internal/access"
 	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/httpapi"
 	"github.com/freshetdb/freshet/internal/pgwire"
@@ -19,11 +20,16 @@ import (
 // DefaultShutdownTimeout is the default of Config.ShutdownTimeout.
 const DefaultShutdownTimeout = time.Minute
 
+// ErrQueries wraps the errors of named statements that the schema refuses.
+var ErrQueries = errors.New("the schema refuses a named statement")
+
 // A Config says what to serve, and where.
 type Config struct {
 	// Data is a directory, or engine.Memory.
 	Data   string
 	Engine engine.Options
+	Access access.Config
+	TLS    *access.TLS
 	// PG and HTTP belong to the server once it is started, even if that fails.
 	PG, HTTP net.Listener
 	// ShutdownTimeout is how long running statements get to finish before they are cancelled.
@@ -41,6 +47,7 @@ type Server struct {
 	protocols []protocol
 	serving   sync.WaitGroup
 	failed    chan error
+	closeGate context.CancelFunc
 }
 
 type protocol interface {
@@ -55,19 +62,41 @@ func Start(config Config) (*Server, error) {
 		grace:  cmp.Or(config.ShutdownTimeout, DefaultShutdownTimeout),
 		failed: make(chan error, 2),
 	}
-	web := httpapi.NewServer(httpapi.Options{Logger: s.logger})
+	gate, err := s.openGate(config.Access)
+	if err != nil {
+		s.closeGate()
+		return nil, errors.Join(err, config.PG.Close(), config.HTTP.Close())
+	}
+	web := httpapi.NewServer(httpapi.Options{Gate: gate, TLS: config.TLS, Logger: s.logger})
 	s.serve(web, config.HTTP)
-	var err error
 	if s.Engine, err = engine.Open(config.Data, config.Engine); err != nil {
 		s.stopServing()
 		return nil, errors.Join(err, config.PG.Close())
 	}
+	if err := gate.CheckQueries(s.Engine); err != nil {
+		s.stopServing()
+		return nil, errors.Join(fmt.Errorf("%w:\n%w", ErrQueries, err), config.PG.Close(), s.Engine.Close())
+	}
 	wire := pgwire.NewServer(s.Engine, s.logger)
+	wire.Gate, wire.TLS = gate, config.TLS
 	wire.Lanes.Count = config.Lanes
 	s.serve(wire, config.PG)
 	web.Ready(s.Engine)
 	s.logger.Info("serving", "data", config.Data, "pg", config.PG.Addr().String(), "http", config.HTTP.Addr().String())
 	return s, nil
+}
+
+func (s *Server) openGate(config access.Config) (*access.Gate, error) {
+	if config.HasCredentials() && config.Password == "" {
+		s.logger.Warn("no password is set, so the wire protocol admits nobody")
+	}
+	if config.HasCredentials() && config.Token == "" {
+		s.logger.Warn("no token is set, so HTTP has no operator")
+	}
+	var ctx context.Context
+	ctx, s.closeGate = context.WithCancel(context.Background())
+	config.Logger = s.logger
+	return access.New(ctx, config)
 }
 
 func (s *Server) serve(p protocol, l net.Listener) {
@@ -101,6 +130,7 @@ func (s *Server) Close() error {
 }
 
 func (s *Server) stopServing() {
+	defer s.closeGate()
 	ctx, cancel := context.WithTimeout(context.Background(), s.grace)
 	defer cancel()
 	for _, p := range s.protocols {

@@ -11,13 +11,13 @@ import (
 	"github.com/freshetdb/freshet/internal/engine"
 )
 
-func TestParseAddress(t *testing.T) {
+func TestParseLoopbackAddress(t *testing.T) {
 	for text, want := range map[string]Address{
 		"127.0.0.1:5433": "127.0.0.1:5433", "[::1]:0": "[::1]:0", "localhost:80": "127.0.0.1:80",
 		":5433": "", "0.0.0.0:5433": "", "[::]:5433": "", "192.0.2.1:5433": "", "db.example:5433": "",
 		"5433": "", "127.0.0.1:": "", "127.0.0.1:65536": "",
 	} {
-		if got, err := ParseAddress(text); got != want || (err == nil) != (want != "") {
+		if got, err := ParseLoopbackAddress(text); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q gave %q and %v, want %q", text, got, err, want)
 		}
 	}

@@ -8,6 +8,7 @@ package bag
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -242,11 +243,22 @@ func (b *Bag) merge(parent *node, i int) {
 	parent.remove(i + 1)
 }
 
+// withHead returns the bounds of the items that have a head. It looks at every item, since those loads overlap,
+// while each step of a binary search waits for its own cache miss.
+func withHead(items []Item, head uint64) (low, high int) {
+	for i := range items {
+		_, less := bits.Sub64(items[i].head, head, 0)
+		_, greater := bits.Sub64(head, items[i].head, 0)
+		low, high = low+int(less), high+1-int(greater)
+	}
+	return low, high
+}
+
 // search returns the position of the first item of a leaf that is not less than key.
 func (n *node) search(key string, head uint64) int {
-	low, high := 0, len(n.items)
+	low, high := withHead(n.items, head)
 	for low < high {
-		if mid := (low + high) / 2; n.items[mid].head < head || n.items[mid].head == head && n.items[mid].Key < key {
+		if mid := (low + high) / 2; n.items[mid].Key < key {
 			low = mid + 1
 		} else {
 			high = mid
@@ -257,13 +269,14 @@ func (n *node) search(key string, head uint64) int {
 
 // kidFor returns which kid of a branch would hold key.
 func (n *node) kidFor(key string, head uint64) int {
-	low, high := 1, len(n.items)
+	bounds := n.items[1:]
+	low, high := withHead(bounds, head)
 	for low < high {
-		if mid := (low + high) / 2; n.items[mid].head < head || n.items[mid].head == head && n.items[mid].Key <= key {
+		if mid := (low + high) / 2; bounds[mid].Key <= key {
 			low = mid + 1
 		} else {
 			high = mid
 		}
 	}
-	return low - 1
+	return low
 }

@@ -13,6 +13,7 @@ import (
 // An Entry is one view's state for one key.
 type Entry struct {
 	key        value.Packed
+	shortKey   [8]byte                // room for key, which elsewhere is one more cache miss
 	hash, slot uint32                 // in its view's table
 	result     atomic.Pointer[Result] // nil unless it is read, and neither pending nor gone
 	view       *View
@@ -69,7 +70,12 @@ func (g *Graph) acquire(v *View, key string) *Entry {
 
 // newEntry returns an entry with one reference, which has yet to run.
 func (g *Graph) newEntry(v *View, key string) *Entry {
-	e := &Entry{view: v, key: value.Packed(strings.Clone(key)), bytes: entrySize + len(key), refs: 1}
+	e := &Entry{view: v, bytes: entrySize, refs: 1}
+	if len(key) <= len(e.shortKey) {
+		e.key = value.Packed(value.Borrow(e.shortKey[:copy(e.shortKey[:], key)]))
+	} else {
+		e.key, e.bytes = value.Packed(strings.Clone(key)), e.bytes+len(key)
+	}
 	e.inLRU.Item = e
 	v.entries.insert(e)
 	g.entries.Add(1)

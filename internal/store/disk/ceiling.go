@@ -3,6 +3,7 @@
 package disk
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/freshetdb/freshet/internal/store"
@@ -14,12 +15,16 @@ import (
 // that start alike, as those of one index do.
 const groupLen = 4
 
-// ceilings has, for some groups, a key that none in the group is greater than. Only Apply changes it.
-type ceilings map[string]string
+// ceilings has the greatest keys of some groups. Only Apply changes it.
+type ceilings map[string]*ceiling
+
+// A ceiling is in order, and its group has no other key that is greater than its first. It has several keys because
+// clients that draw on one counter commit a little out of turn.
+type ceiling [4]string
 
 func (d *disk) Get(key string) (string, bool, error) {
 	if len(key) >= groupLen {
-		if ceiling, ok := d.ceilings[key[:groupLen]]; ok && key > ceiling {
+		if c := d.ceilings[key[:groupLen]]; c != nil && key > c[0] && !slices.Contains(c[1:], key) {
 			return "", false, nil
 		}
 	}
@@ -27,20 +32,26 @@ func (d *disk) Get(key string) (string, bool, error) {
 }
 
 // raiseCeiling takes in a key that is about to be set.
-func (d *disk) raiseCeiling(key string) (err error) {
+func (d *disk) raiseCeiling(key string) error {
 	if len(key) < groupLen {
 		return nil
 	}
 	group := key[:groupLen]
-	ceiling, known := d.ceilings[group]
-	if !known {
-		err = d.Scan(store.Span{Start: group, End: value.PrefixEnd(group)}, true, func(last, _ string) bool {
-			ceiling = strings.Clone(last)
+	c := d.ceilings[group]
+	if c == nil {
+		c = new(ceiling)
+		if err := d.Scan(store.Span{Start: group, End: value.PrefixEnd(group)}, true, func(last, _ string) bool {
+			last = strings.Clone(last)
+			*c = ceiling{last, last, last, last}
 			return false
-		})
+		}); err != nil {
+			return err
+		}
+		d.ceilings[group] = c
 	}
-	if err == nil && (!known || key > ceiling) {
-		d.ceilings[group] = max(key, ceiling)
+	if i, known := slices.BinarySearch(c[:], key); i > 0 && !known {
+		copy(c[:i-1], c[1:i])
+		c[i-1] = key
 	}
-	return err
+	return nil
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -29,8 +30,14 @@ type keyed struct {
 }
 
 type encoding struct {
-	name any
+	name encodingName
 	data []byte
+}
+
+type encodingName struct {
+	name         any
+	whole, keyed bool
+	key, types   string
 }
 
 // changeFrom returns the change to a topic's state, under the hub's lock, and whether another subscription has it too.
@@ -124,30 +131,41 @@ func (v *visit) compareKeys(c *change, u *Update) (err *sqlerr.Error) {
 	return err
 }
 
-// Encoded returns an encoding of the update's Rows, if it is a reset or whole is set, and otherwise of its Ops. All
-// who ask under one comparable name share one call of encode, which must write nothing that is not the same for all,
-// such as the version. It may return nil, as for what is too large to keep.
+// Encoded returns an encoding of the update's Rows, if whole is set, and otherwise of its Ops. All who ask under one
+// comparable name share one call of encode, which must write nothing that may differ between them, such as the version
+// or the names of columns. The result is nil if the query has no other subscriber, or if encode returned nil.
 func (u *Update) Encoded(name any, whole bool, encode func() []byte) []byte {
-	whole = whole || u.Reset
-	type fullName struct {
-		name  any
-		whole bool
-		key   string
-		keyed bool
-	}
-	if u.change == nil {
-		return encode()
-	}
-	full := fullName{name: name, whole: whole, keyed: u.Subscription.form == Changes}
-	for _, column := range u.Key {
-		full.key += string(rune(column))
-	}
 	c := u.change
+	if c == nil {
+		return nil
+	}
+	full := encodingName{name: name, whole: whole}
+	if !whole && u.Key != nil {
+		full.keyed, full.key = true, fmt.Sprint(u.Key)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	i := slices.IndexFunc(c.encoded, func(e encoding) bool { return e.name == full })
 	if i < 0 {
-		i, c.encoded = len(c.encoded), append(c.encoded, encoding{full, encode()})
+		i, c.encoded = len(c.encoded), append(c.encoded, encoding{full, u.recallOr(full, encode)})
 	}
 	return c.encoded[i].data
+}
+
+// recallOr keeps an entry's whole result encoded for those who subscribe later.
+func (u *Update) recallOr(name encodingName, encode func() []byte) []byte {
+	if !name.whole || u.Entry == nil {
+		return encode()
+	}
+	for _, column := range u.Columns {
+		name.types += column.Type.String() + ","
+	}
+	form := NewForm[byte](name)
+	data, ok := form.Recall(u.Entry)
+	if !ok {
+		if data = encode(); data != nil {
+			Remember(u.Subscription.set.engine, u.Entry, form, data, cap(data))
+		}
+	}
+	return data
 }

@@ -46,7 +46,7 @@ func (e *LimitError) Unwrap() error {
 	case ResourceRows:
 		within = "window"
 	}
-	return sqlerr.New(sqlerr.ConfigurationLimitExceeded, "too many %s in a %s: the limit is %d", e.Resource, within, e.Limit)
+	return sqlerr.New(sqlerr.ConfigurationLimitExceeded, "too many %s in a %s: the limit is %d", e.Resource, within, e.Limit).AsSafe()
 }
 
 func (o SetOptions) withDefaults() (SetOptions, error) {

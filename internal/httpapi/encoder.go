@@ -81,14 +81,23 @@ func (e *encoder) tag(result *engine.Result) {
 }
 
 func (e *encoder) table(result *engine.Result) {
+	e.columns(result.Columns)
+	e.rows(result)
+}
+
+func (e *encoder) columns(columns []value.Field) {
 	e.raw(`,"columns":[`)
-	for i, column := range result.Columns {
+	for i, column := range columns {
 		e.more(i)
 		e.quoted(`{"name":`, column.Name)
 		e.quoted(`,"type":`, column.Type.Name)
 		e.raw("}")
 	}
-	e.raw(`],"rows":[`)
+	e.raw("]")
+}
+
+func (e *encoder) rows(result *engine.Result) {
+	e.raw(`,"rows":[`)
 	i := 0
 	for row := range result.Rows.Rows() {
 		if !e.more(i) {

@@ -54,13 +54,13 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) (err error) {
 }
 
 func (st *stream) subscribe(req *request) (err error) {
-	st.subscription, err = st.server.engine.Follow(req.statement.Prepare)
+	st.subscription, err = st.server.engine.FollowAs(engine.Request{Source: req.statement.Prepare, Form: req.form, Key: req.key})
 	if errors.Is(err, engine.ErrManyStatements) {
 		return errOneStatement
 	} else if err != nil {
 		return err
 	}
-	st.format = format{req.asText, st.subscription.Zone()}
+	st.format, st.form = format{req.asText, st.subscription.Zone()}, req.form
 	return nil
 }
 

@@ -42,7 +42,8 @@ func (w *watcher) next() (text string) {
 
 func (w *watcher) expect(name string, version uint64, fields string) {
 	w.t.Helper()
-	same(w.t, w.next(), fmt.Sprintf("event: %s\ndata: {\"version\":%d,%s}", name, version, fields))
+	event, _, _ := strings.Cut(w.next(), `,"schema_version":`) // TestForms looks at the rest
+	same(w.t, event, fmt.Sprintf("event: %s\ndata: {\"version\":%d,%s", name, version, fields))
 }
 
 func TestEvents(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 )
 
 type metrics struct {
-	handler                   http.Handler
-	queries                   prometheus.Histogram
-	refusals                  *prometheus.CounterVec
-	resets, patches, failures prometheus.Counter
+	handler  http.Handler
+	queries  prometheus.Histogram
+	refusals *prometheus.CounterVec
+	events   map[string]prometheus.Counter
 }
 
 func newMetrics(current func() report) *metrics {
@@ -26,6 +26,10 @@ func newMetrics(current func() report) *metrics {
 	events := factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "freshet_http_events_total", Help: "Events sent on live streams.",
 	}, []string{"event"})
+	byName := map[string]prometheus.Counter{}
+	for _, name := range []string{resetEvent, patchEvent, changesEvent, invalidateEvent, "error"} {
+		byName[name] = events.WithLabelValues(name)
+	}
 	return &metrics{
 		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		queries: factory.NewHistogram(prometheus.HistogramOpts{
@@ -35,9 +39,7 @@ func newMetrics(current func() report) *metrics {
 		refusals: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "freshet_http_refusals_total", Help: "HTTP requests that were refused.",
 		}, []string{"status"}),
-		resets:   events.WithLabelValues("reset"),
-		patches:  events.WithLabelValues("patch"),
-		failures: events.WithLabelValues("error"),
+		events: byName,
 	}
 }
 
@@ -47,5 +49,7 @@ func (m *metrics) serve(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (m *metrics) queried(start time.Time) { m.queries.Observe(time.Since(start).Seconds()) }
+
+func (m *metrics) sent(event string) { m.events[event].Inc() }
 
 func (m *metrics) refused(status int) { m.refusals.WithLabelValues(strconv.Itoa(status)).Inc() }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/freshetdb/freshet/internal/access"
+	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
 	"github.com/freshetdb/freshet/internal/value/jsondoc"
@@ -25,6 +26,11 @@ type request struct {
 	statement  *access.Statement // what that resolves to
 	asText     bool
 	minVersion uint64
+
+	// Only for /v1/live.
+	live bool
+	form engine.Delivery
+	key  []string
 }
 
 // readObject returns a request's body, which must be one JSON object.
@@ -80,7 +86,7 @@ func (s *Server) readRequest(w http.ResponseWriter, r *http.Request) (request, e
 	if err != nil {
 		return request{}, err
 	}
-	req, seen := request{}, make([]string, 0, 4)
+	req, seen := request{live: r.URL.Path == "/v1/live"}, make([]string, 0, 4)
 	for name, field := range object.Members() {
 		if slices.Contains(seen, name) {
 			return req, badRequest("field %q is given twice", name)
@@ -102,7 +108,14 @@ func (s *Server) readRequest(w http.ResponseWriter, r *http.Request) (request, e
 // set takes null for an optional field's default.
 func (req *request) set(name string, field jsondoc.Text) (err error) {
 	kind := field.Kind()
+	if !req.live && (name == "form" || name == "key") {
+		return badRequest("field %q is only for /v1/live", name)
+	}
 	switch name {
+	case "form":
+		req.form, err = parseForm(field)
+	case "key":
+		req.key, err = parseKey(field)
 	case "sql":
 		if kind != jsondoc.String {
 			return badRequest(`field "sql" must be a string`)
@@ -127,7 +140,7 @@ func (req *request) set(name string, field jsondoc.Text) (err error) {
 			}
 		}
 	default:
-		return badRequest("unknown field %.100q: the fields are sql, name, params, format and min_version", name)
+		return badRequest("unknown field %.100q: the fields are sql, name, params, format and min_version, and for a live query form and key", name)
 	}
 	return err
 }

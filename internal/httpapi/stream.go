@@ -35,11 +35,12 @@ type stream struct {
 	unhold       func()
 	subscription *engine.Subscription
 	format       format
+	form         engine.Delivery
 	conn         net.Conn
 	writing      sync.Mutex // keeps a heartbeat out of an event
 
 	// Of the last event.
-	version uint64
+	version, schemaVersion uint64
 }
 
 func (st *stream) release() {
@@ -75,7 +76,7 @@ func (st *stream) run(header string, u *engine.Update) {
 		}
 		if err != nil {
 			if ctx.Err() == nil {
-				_ = st.fail("", err) // the stream ends either way
+				_ = st.fail("", err, false) // the stream ends either way
 			}
 			return
 		}
@@ -129,36 +130,36 @@ func (st *stream) Write(data []byte) (int, error) {
 // send writes a prefix and an update's event. The stream cannot go on after an error.
 func (st *stream) send(prefix string, u *engine.Update) error {
 	st.version = max(st.version, u.Version)
-	if u.Err != nil {
-		return st.fail(prefix, u.Err)
+	altered := st.schemaVersion != u.SchemaVersion
+	if st.schemaVersion = u.SchemaVersion; u.Err != nil {
+		return st.fail(prefix, u.Err, u.First)
 	}
+	name := eventOf(st.form, u)
+	st.server.metrics.sent(name)
 	sent, err := st.write(func(out *encoder) {
-		if out.raw(prefix); u.Reset {
-			st.server.metrics.resets.Inc()
-			out.raw("event: reset\ndata: ")
-			out.open(st.version)
-			out.table(&u.Result)
-		} else {
-			st.server.metrics.patches.Inc()
-			out.raw("event: patch\ndata: ")
-			out.open(st.version)
-			out.ops(u.Columns, u.Ops)
+		for _, text := range [...]string{prefix, "event: ", name, "\ndata: "} {
+			out.raw(text)
 		}
+		out.open(st.version)
+		out.event(name, u)
+		out.about(u, (u.Reset || altered) && st.caller.IsOperator())
 		out.raw("}")
 	})
 	if err != nil && !sent { // a value is too large to send
-		return errors.Join(err, st.fail(prefix, err))
+		return errors.Join(err, st.fail(prefix, err, u.First))
 	}
 	return err
 }
 
-func (st *stream) fail(prefix string, cause error) error {
+func (st *stream) fail(prefix string, cause error, first bool) error {
 	data, err := json.Marshal(struct {
 		Version uint64 `json:"version"`
 		problem
-	}{st.version, problemOf(st.caller.Redact(cause))})
+		SchemaVersion uint64 `json:"schema_version"`
+		First         bool   `json:"first"`
+	}{st.version, problemOf(st.caller.Redact(cause)), st.schemaVersion, first})
 	if err == nil {
-		st.server.metrics.failures.Inc()
+		st.server.metrics.sent("error")
 		_, err = st.write(func(out *encoder) { out.raw(prefix + "event: error\ndata: " + string(data)) })
 	}
 	return err

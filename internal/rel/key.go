@@ -13,7 +13,7 @@ import (
 // column that a condition fixes is left out only if the query does not show it.
 func (q *Query) ImpliedKey() (key []int, ok bool) {
 	for _, c := range []chase{{}, {constants: true}, {constants: true, uniqueIndexes: true}} {
-		key = key[:0]
+		key = make([]int, 0, len(q.Cols))
 		for i := range q.Cols {
 			key = append(key, i)
 		}

@@ -23,6 +23,8 @@ type View[T any] struct {
 	engine  *engine.Engine
 	sql     string
 	options viewOptions
+	handle  *engine.Handle
+	pins    *engine.Pins
 	binding atomic.Pointer[binding[T]]
 }
 
@@ -56,6 +58,13 @@ func NewView[T any](db *DB, sql string, options ...Option) (*View[T], error) {
 	}
 	probe.Close()
 	v := &View[T]{engine: db.engine, sql: sql, options: settings}
+	v.pins, v.handle = db.engine.NewPins(0), db.engine.Handle(sql, func(s *engine.Session) (*engine.Prepared, error) {
+		b, err := v.current(s)
+		if err != nil {
+			return nil, err
+		}
+		return b.Prepared, nil
+	})
 	if _, err := v.bind(p, false); err != nil {
 		return nil, err
 	}

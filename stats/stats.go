@@ -21,4 +21,6 @@ type Stats struct {
 	Budget    int64 `json:"budget" metric:"budget_bytes" help:"The memory budget."`
 
 	Subscriptions int64 `json:"subscriptions" metric:"subscriptions" help:"Open subscriptions."`
+
+	Fills Fills `json:"fills"`
 }

@@ -174,7 +174,11 @@ func (e *Engine) publish(ep *epoch, snap *snapshot) {
 	}
 	// Until the views have flipped, whoever wants a snapshot must wait, or they could see the commit and then not.
 	old := e.snapshots.replace(nil)
-	if e.schema.Store(ep.schema); ep.altered {
+	if e.schema.Load() != ep.schema {
+		e.schema.Store(ep.schema)
+		e.fills.replanned.ring()
+	}
+	if ep.altered {
 		e.altered.Store(ep.schema.since)
 	}
 	maintained := e.guard(func() {

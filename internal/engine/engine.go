@@ -44,6 +44,7 @@ type Options struct {
 	MaxKeys int
 	// MaxSets caps the open sets of subscriptions.
 	MaxSets int
+	Fills   FillOptions
 	// NoSync acknowledges commits without waiting for the disk.
 	NoSync bool
 	// LockTimeout is how long a write waits for the write lock.
@@ -105,6 +106,9 @@ type Engine struct {
 	statements statementCache
 	sizes      tableSizes
 	reads      readCounters
+	fills      fillTracker
+	pins       pinKeeper
+	distinct   distinctCounts
 	hub        hub
 
 	wake         chan struct{}
@@ -122,10 +126,13 @@ func Open(dir string, options Options) (*Engine, error) {
 	options.LockTimeout = cmp.Or(options.LockTimeout, DefaultLockTimeout)
 	options.IdleTimeout = cmp.Or(options.IdleTimeout, DefaultIdleTimeout)
 	options.MaxSets = cmp.Or(options.MaxSets, DefaultMaxSets)
+	options.Fills = options.Fills.withDefaults()
 	options.Clock = cmp.Or[Clock](options.Clock, systemClock{})
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	e := &Engine{options: options, wake: make(chan struct{}, 1), wantedIndex: make(chan flow.IndexRequest, 64)}
 	e.lock.token = make(chan struct{}, 1)
+	e.fills.init(e)
+	e.pins.init(e)
 
 	budget := options.Budget
 	if dir == Memory {
@@ -152,12 +159,14 @@ func Open(dir string, options Options) (*Engine, error) {
 	e.graph = flow.New(flow.Options{
 		Budget: budget, MaxKeys: options.MaxKeys, Chunk: cmp.Or(options.Chunk, defaultChunk),
 		Rows: e.sizes.rows, WantIndex: e.wantIndex, Invariants: options.Invariants,
+		Fills: options.Fills.FillLimits, Observer: &e.fills,
 	}, data, e.newest.version)
 
 	e.life, e.stop = context.WithCancel(context.Background())
 	e.hub.altered = e.Version()
 	e.hub.version.Store(e.Version())
 	e.background.Go(e.work)
+	e.background.Go(e.pins.run)
 	e.background.Go(e.buildIndexes)
 	e.background.Go(e.keepMaterialized)
 	return e, nil

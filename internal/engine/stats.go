@@ -17,6 +17,7 @@ func (e *Engine) Stats() Stats {
 		Entries: u.Entries, Bytes: u.Bytes, Evictions: u.Evictions,
 		Budget: e.options.Budget, Subscriptions: e.reads.subscriptions.Load(),
 	}
+	s.Fills = e.fills.stats()
 	return s
 }
 

@@ -3,6 +3,7 @@ package flow
 import (
 	"iter"
 	"maps"
+	"time"
 
 	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
@@ -17,9 +18,11 @@ type Fill struct {
 	Queued bool
 	// Capped means that it passed one of the other limits.
 	Capped bool
-	// Note is the observer's own.
-	Note any
+	// Began and Note are the observer's own.
+	Began time.Time
+	Note  any
 
+	expected  int64 // rows, for Progress
 	announced bool
 	detached  bool // it holds a reference to its entry
 }
@@ -42,28 +45,33 @@ type FillLimits struct {
 // the graph.
 type Observer interface {
 	// Admit is asked before Pin fills a hole. An error ends the entry at once, and nothing more is told.
-	Admit(v *View, key value.Packed) error
+	Admit(f *Fill, v *View, key value.Packed) error
 	FillStarted(f *Fill)
 	// FillEnded follows each FillStarted. The entry's Err is nil if the fill is complete, and ErrStale if it was given up.
 	FillEnded(f *Fill)
+	// ErrorChanged says that a result has become an error, another error, or rows again.
+	ErrorChanged(e *Entry)
 	// Dropped says that an entry with a result is gone. Its Err is ErrStale, unless it failed.
 	Dropped(e *Entry)
 }
 
 type unobserved struct{}
 
-func (unobserved) Admit(*View, value.Packed) error { return nil }
-func (unobserved) FillStarted(*Fill)               {}
-func (unobserved) FillEnded(*Fill)                 {}
-func (unobserved) Dropped(*Entry)                  {}
+func (unobserved) Admit(*Fill, *View, value.Packed) error { return nil }
+func (unobserved) FillStarted(*Fill)                      {}
+func (unobserved) FillEnded(*Fill)                        {}
+func (unobserved) ErrorChanged(*Entry)                    {}
+func (unobserved) Dropped(*Entry)                         {}
 
 // fills are those in flight.
 type fills struct {
 	byEntry map[*Entry]*Fill
 	queue   queue[*Fill]
 	queued  int
+	longest map[int]int64 // by view: the most rows that a fill of several chunks has read
 
-	// The read entries that this step has started, or flipped between pending and not, and those that it has freed.
+	// The read entries that this step has started, flipped between pending and not, or given another error, and those
+	// that it has freed.
 	turned, freed []*Entry
 
 	// These only grow. A fill is charged what they gain while it runs.
@@ -75,7 +83,7 @@ type fills struct {
 func (g *Graph) startFill(v *View, key value.Packed, exists bool) *Entry {
 	f, limit := new(Fill), g.options.Fills.Concurrent
 	if !exists {
-		if err := g.options.Observer.Admit(v, key); err != nil {
+		if err := g.options.Observer.Admit(f, v, key); err != nil {
 			return &Entry{view: v, failure: err, refs: 1}
 		}
 		f.Queued = limit > 0 && len(g.fills.byEntry)-g.fills.queued >= limit
@@ -176,10 +184,13 @@ func (g *Graph) reportFills() (released bool) {
 			}
 			g.announce(f)
 		case f != nil:
+			g.noteLength(f)
 			if g.endFill(f); f.detached {
 				g.release(e)
 				released = true
 			}
+		default:
+			g.options.Observer.ErrorChanged(e)
 		}
 	}
 	for _, e := range g.fills.freed {

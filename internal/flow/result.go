@@ -127,6 +127,9 @@ func (g *Graph) setResult(e *Entry, r *Result) {
 		g.bytes.Add(-old.charged.Swap(math.MinInt64 / 2))
 		g.retiring = append(g.retiring, old)
 	}
+	if old != nil && r != nil && old.err != r.err {
+		g.fills.turned = append(g.fills.turned, e)
+	}
 	g.noteChange(e)
 	e.result.Store(r)
 	e.view.entries.show(e, r)

@@ -104,6 +104,7 @@ const (
 	QueryCanceled                  = "57014"
 	AdminShutdown                  = "57P01"
 	CannotConnectNow               = "57P03"
+	SnapshotTooOld                 = "72000"
 	IOError                        = "58030"
 	FDWError                       = "HV000"
 	FDWInvalidOptionName           = "HV00D"

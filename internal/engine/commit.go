@@ -14,7 +14,9 @@ import (
 
 // A commit is durable, then visible, then acknowledged.
 //
-// Without a sync to wait for, the committer applies its batch and runs the graph's step itself, under both locks.
+// Without a sync to wait for, the committer takes the graph lock, applies its batch, lets go of the write lock, and
+// runs the graph's step itself.
+//
 // Otherwise it applies its batch, joins the open group and lets go of the write lock. The first in a group leads
 // it: when the group before has been synced, it closes its own, snapshots the store, syncs, and runs one step for
 // the whole group, while the next leader syncs.
@@ -33,6 +35,11 @@ func (ep *epoch) add(next *epoch) {
 	ep.changes, ep.replaced = append(ep.changes, next.changes...), append(ep.replaced, next.replaced...)
 }
 
+func (ep *epoch) reset() {
+	clear(ep.changes)
+	*ep = epoch{changes: ep.changes[:0]}
+}
+
 type group struct {
 	epoch
 	done chan struct{}
@@ -45,6 +52,8 @@ type commitGroups struct {
 	last    *group
 	failure error // once the store has failed, nobody knows what it holds
 	syncing sync.Mutex
+
+	maintained epoch // of a commit that is in no group; guarded by the graph lock
 }
 
 // wait returns once all that has been applied is visible.
@@ -85,31 +94,51 @@ func (e *Engine) commit(batch store.Batch, ep *epoch, unlock func(applied bool))
 	if e.syncs {
 		return e.commitInGroup(batch, ep, unlock)
 	}
-	var err error
-	defer func() { unlock(err == nil) }()
 	if ep.altered || len(ep.changes[0]) > bulk {
-		// Fills and queries go on from a snapshot meanwhile.
-		e.step(func() {
-			snap := e.snapshotLocked()
-			e.graph.ReadFrom(snap)
-			e.snapshots.release(snap)
-		})
-		if err = e.groups.apply(e.store, batch); err == nil {
-			e.step(func() { e.publish(ep, nil) })
-		}
+		err := e.commitBulk(batch, ep)
+		unlock(err == nil)
 		return err
 	}
-	e.lockGraph()
+	if !e.lock.spinners.spin(e.graphMu.TryLock) {
+		e.lockGraph()
+	}
 	defer e.unlockGraph()
-	if err = e.groups.apply(e.store, batch); err == nil {
-		e.publish(ep, nil)
-	} else {
+	if err := e.groups.apply(e.store, batch); err != nil {
 		// The store may show the batch or not. Entries and queries agree again once all start from what it shows.
 		e.snapshots.release(e.snapshots.replace(nil))
 		e.graph.ReadFrom(e.store)
 		e.graph.Clear()
+		return err
+	}
+	// The next writer reuses the memory of ep, and works while this epoch is maintained.
+	own := &e.groups.maintained
+	own.add(ep)
+	defer own.reset()
+	unlock(true)
+	e.publish(own, nil)
+	return nil
+}
+
+// commitBulk lets fills and queries go on from a snapshot while the batch is applied.
+func (e *Engine) commitBulk(batch store.Batch, ep *epoch) error {
+	e.step(func() {
+		snap := e.snapshotLocked()
+		e.graph.ReadFrom(snap)
+		e.snapshots.release(snap)
+	})
+	err := e.groups.apply(e.store, batch)
+	if err == nil {
+		e.step(func() { e.publish(ep, nil) })
 	}
 	return err
+}
+
+// awaitApplied returns once a version that is in the store is visible.
+func (e *Engine) awaitApplied(version uint64) error {
+	if !e.syncs && e.Version() < version {
+		e.step(func() {}) // its committer has the graph lock until then
+	}
+	return e.groups.wait()
 }
 
 func (e *Engine) commitInGroup(batch store.Batch, ep *epoch, unlock func(applied bool)) error {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 // while there is no contention, and nobody is thrown out for being slow alone.
 type writeLock struct {
 	token    chan struct{} // full while the lock is held
-	spinning atomic.Int32
+	spinners spinners
 	// idle is the holder while it is between statements. Whoever swaps it out owns the writer.
 	idle atomic.Pointer[idleWriter]
 }
@@ -38,29 +37,10 @@ func (l *writeLock) tryAcquire() bool {
 	}
 }
 
-// spin tries for the lock for as long as a small transaction holds it. A waiter that sleeps is handed the lock while it
-// is still asleep, so everyone else waits for it to wake. The bound is in tries, as a test's clock may stand still.
-func (l *writeLock) spin() bool {
-	const rounds, triesEach = 50, 1000 // some 100 microseconds
-	defer l.spinning.Add(-1)
-	if int(l.spinning.Add(1)) >= runtime.NumCPU() {
-		return false // there would be no core left for the holder
-	}
-	for range rounds {
-		for range triesEach {
-			if len(l.token) == 0 && l.tryAcquire() {
-				return true
-			}
-		}
-		yieldCore() // the holder may be waiting for this very core
-	}
-	return false
-}
-
 // acquire waits for the lock. A timeout of 0 is for work in the background, which waits as long as it takes and
 // throws nobody out.
 func (l *writeLock) acquire(ctx, life context.Context, timeout time.Duration) error {
-	if l.tryAcquire() || l.spin() {
+	if l.spinners.spin(l.tryAcquire) {
 		return nil
 	}
 	const lookEvery = 20 * time.Millisecond

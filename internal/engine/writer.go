@@ -66,10 +66,10 @@ func (w *writer) undoTo(n int) {
 // rollback returns once all that the writer could have read is visible. Otherwise a client that was told of a
 // duplicate key could look for that row and not find it.
 func (w *writer) rollback() {
-	e := w.engine
+	e, read := w.engine, w.engine.newest.version
 	w.undoTo(0)
 	w.unlock()
-	_ = e.groups.wait() // a failure is reported to those who commit
+	_ = e.awaitApplied(read) // a failure is reported to those who commit
 }
 
 // unlock ends the writer, whose memory the next one reuses.
@@ -99,7 +99,7 @@ func (w *writer) commit() (version uint64, err error) {
 		// It may have read commits that are not visible yet, and must not be acknowledged before they are.
 		locked = false
 		w.unlock()
-		return version, e.groups.wait()
+		return version, e.awaitApplied(version)
 	}
 	version++
 	w.changes[0] = c.Changes

@@ -36,6 +36,8 @@ type Options struct {
 	Fills     FillLimits
 	// Observer may be nil.
 	Observer Observer
+	// Loader is nil if there are no sources.
+	Loader Loader
 	// Invariants makes every step end by checking the whole graph. It is for tests.
 	Invariants bool
 }
@@ -68,7 +70,8 @@ type Graph struct {
 	orphans   queue[*Entry] // were released and never read
 	lru       evict.LRU[*Entry]
 
-	awaited map[*Entry]chan struct{}
+	awaited  map[*Entry]chan struct{}
+	replicas map[catalog.ID]*replica
 
 	fills fills
 	step

@@ -16,11 +16,12 @@ type rerunNode struct {
 	query   plan.Query
 	scans   []*plan.Scan
 	shapes  map[catalog.ID]*shape
+	subsets map[*plan.Query]*View
 	clocked bool
 }
 
-func newRerunNode(r *plan.Rerun) *rerunNode {
-	n := &rerunNode{query: plan.Query{Root: r.Input, Width: len(r.Names)}, shapes: map[catalog.ID]*shape{}}
+func newRerunNode(r *plan.Rerun, subsets map[*plan.Query]*View) *rerunNode {
+	n := &rerunNode{query: plan.Query{Root: r.Input, Width: len(r.Names)}, shapes: map[catalog.ID]*shape{}, subsets: subsets}
 	plan.Walk(r.Input, func(node plan.Node) {
 		switch node := node.(type) {
 		case *plan.Scan:
@@ -37,6 +38,7 @@ type rerun struct {
 	*rerunNode
 	entry     *Entry
 	interests []interest
+	remote    remoteInputs
 	fresh     bool
 	rows      bag.Snapshot
 	fault     fault
@@ -55,6 +57,7 @@ func (r *rerun) close(g *Graph) {
 	for i := range r.interests {
 		g.unregister(&r.interests[i])
 	}
+	r.remote.dropAll(g)
 	delete(g.clocks, r.entry)
 }
 
@@ -62,13 +65,20 @@ func (r *rerun) pull(p *pass) (out delta, ready bool) {
 	if r.entry == nil {
 		r.start(p)
 	}
-	if r.fresh && !r.clocked {
-		return nil, true
+	if r.fresh = !r.remote.changed() && r.fresh; r.fresh && !r.clocked || r.remote.waiting > 0 {
+		return nil, r.remote.waiting == 0
 	}
 	rows, err := exec.Collect(exec.Input{
 		Context: context.Background(), Store: p.data.Store, Env: p.env, Rows: p.options.Rows, Memory: int(p.stepMemory()),
 		MostRows: 8 * mostAtOnce,
+		Subsets: func(q *plan.Query, key value.Packed) (bag.Snapshot, error) {
+			return r.remote.read(p, r.subsets[q], key)
+		},
 	}, &r.query)
+	if r.remote.waiting > 0 {
+		return nil, false
+	}
+	r.remote.dropUnused(p)
 	if r.fault != "" {
 		out = append(out, change{weight: -1, fault: r.fault})
 	}

@@ -91,6 +91,8 @@ func (c *compiler) node(n plan.Node) node {
 	switch n := n.(type) {
 	case *plan.Scan:
 		return newScanNode(n, c.view.zone)
+	case *plan.Subset:
+		return newSubsetNode(n)
 	case *plan.Values, *plan.Function:
 		return constantNode{n}
 	case *plan.Clock:
@@ -124,7 +126,7 @@ func (c *compiler) node(n plan.Node) node {
 	case *plan.Recursive:
 		return newRecursiveNode(n, c.node(n.Base), c.inners[n.Step])
 	case *plan.Rerun:
-		return newRerunNode(n)
+		return newRerunNode(n, c.subsetViews(n))
 	}
 	// Beneath a rerun there are nodes that have no operator, and whose views never get an entry.
 	return unopenable(fmt.Sprintf("%T", n))

@@ -1,6 +1,8 @@
 package freshet
 
 import (
+	"context"
+	"iter"
 	"slices"
 
 	"github.com/freshetdb/freshet/internal/convert"
@@ -8,14 +10,16 @@ import (
 	"github.com/freshetdb/freshet/internal/live"
 )
 
-// A Patch leads from the result before it to the one at Version. It belongs to the loop that gets it.
+// A Patch leads from the result before it to the one at Version. It belongs to the subscriber that gets it.
 type Patch[T any] struct {
 	// Reset says to start again from Rows. Otherwise there are only Ops.
 	Reset bool
 	Rows  []T
 	// Ops apply in order, each to the list that the one before left.
-	Ops     []Op[T]
-	Version uint64
+	Ops []Op[T]
+	// These are as in an [Update].
+	Version, SchemaVersion uint64
+	First                  bool
 }
 
 // An Op is one change to a list of rows.
@@ -26,7 +30,7 @@ type Op[T any] struct {
 	Row T
 }
 
-// An OpKind is what an [Op] does.
+// An OpKind is what an [Op] or a [Change] does.
 type OpKind string
 
 // The kinds of [Op].
@@ -36,6 +40,59 @@ const (
 	OpUpdate OpKind = "update" // replaces the row at Index with Row
 	OpMove   OpKind = "move"   // removes the row at Index, and then inserts it at To
 )
+
+// Previous returns the position that a row had before the patch, given the one that it has after. It reports false
+// for a row that the patch brought, by a reset, an insert or an update. It costs one step for each op.
+func (p Patch[T]) Previous(index int) (int, bool) {
+	for _, op := range slices.Backward(p.Ops) {
+		at := op.Index
+		if op.Kind == OpMove {
+			at = op.To
+		}
+		if op.Kind != OpDelete && index >= at {
+			if index > at {
+				index--
+			} else if index = op.Index; op.Kind == OpMove {
+				continue
+			} else {
+				return -1, false
+			}
+		}
+		if op.Kind != OpInsert && index >= op.Index {
+			index++
+		}
+	}
+	if p.Reset {
+		return -1, false
+	}
+	return index, true
+}
+
+// Patches is like [View.Watch], but yields only what changed, as [View.AsPatches] says.
+func (v *View[T]) Patches(ctx context.Context, args ...any) iter.Seq2[Patch[T], error] {
+	return v.AsPatches().Watch(ctx, args...)
+}
+
+// AsPatches delivers changes by position. The first patch is a reset, as is the one after an error or a change of
+// columns. It keeps no list of rows, so every other patch costs what changed, however long the result is.
+func (v *View[T]) AsPatches() Form[Patch[T]] {
+	return Form[Patch[T]]{v.engine, v.sql, engine.Request{Form: engine.Patches}, func() decoder[Patch[T]] {
+		m := mapper[T]{view: v}
+		return func(u *engine.Update) (Patch[T], error) {
+			p := Patch[T]{Version: u.Version, SchemaVersion: u.SchemaVersion, First: u.First}
+			err := m.decode(u, func(mapping *convert.Mapping) (err error) {
+				if u.Reset {
+					p.Rows, err = decodeAll[T](mapping, u.Rows)
+				} else {
+					p.Ops, err = decodeOps[T](mapping, u.Ops)
+				}
+				return err
+			})
+			p.Reset = u.Reset && err == nil
+			return p, err
+		}
+	}}
+}
 
 func decodeOps[T any](m *convert.Mapping, ops []live.Op) ([]Op[T], error) {
 	decoded := make([]Op[T], len(ops))
@@ -48,63 +105,4 @@ func decodeOps[T any](m *convert.Mapping, ops []live.Op) ([]Op[T], error) {
 		}
 	}
 	return decoded, nil
-}
-
-// patched returns a new list with an update's rows. It decodes only those that are not in the list before.
-func patched[T any](m *convert.Mapping, before []T, u engine.Update) ([]T, error) {
-	if err := checkLength[T](u.Rows); err != nil {
-		return nil, err
-	}
-	list := gapList[T]{items: make([]T, len(before)+len(u.Ops)), gapEnd: len(u.Ops)}
-	copy(list.items[list.gapEnd:], before)
-	for _, op := range u.Ops {
-		var removed T
-		if op.Kind != live.Insert {
-			removed = list.remove(op.Index)
-		}
-		switch op.Kind {
-		case live.Move:
-			*list.insert(op.To) = removed
-		case live.Insert, live.Update:
-			if err := decodeRow(m, op.Row, list.insert(op.Index)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return list.finish(), nil
-}
-
-// A gapList keeps its spare room where it was last edited. Ops come in order of position, so any number of them
-// cost one pass.
-type gapList[T any] struct {
-	items            []T
-	gapStart, gapEnd int
-}
-
-func (l *gapList[T]) moveGap(to int) {
-	end := to + l.gapEnd - l.gapStart
-	if to < l.gapStart {
-		copy(l.items[end:], l.items[to:l.gapStart])
-	} else {
-		copy(l.items[l.gapStart:], l.items[l.gapEnd:end])
-	}
-	l.gapStart, l.gapEnd = to, end
-}
-
-func (l *gapList[T]) remove(i int) T {
-	l.moveGap(i)
-	l.gapEnd++
-	return l.items[l.gapEnd-1]
-}
-
-// insert makes room for an item, which is zero.
-func (l *gapList[T]) insert(i int) *T {
-	l.moveGap(i)
-	l.gapStart++
-	clear(l.items[i : i+1])
-	return &l.items[i]
-}
-
-func (l *gapList[T]) finish() []T {
-	return slices.Clip(slices.Delete(l.items, l.gapStart, l.gapEnd))
 }

@@ -4,20 +4,23 @@ import (
 	"context"
 	"iter"
 	"reflect"
-	"slices"
-	"time"
+	"sync/atomic"
 
 	"github.com/freshetdb/freshet/internal/convert"
 	"github.com/freshetdb/freshet/internal/engine"
-	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/live"
 	"github.com/freshetdb/freshet/internal/value"
 )
 
 // An Update is a view's whole result at one commit.
 type Update[T any] struct {
-	// Rows are shared and read-only, as those of [View.Get] are. Later updates leave them as they are.
+	// Rows are shared and read-only, unless they come from [View.AsCopies]. Later updates leave them as they are.
 	Rows    []T
 	Version uint64
+	// SchemaVersion is the version of the last schema change, or if that is later, the one that the database opened at.
+	SchemaVersion uint64
+	// First is true of a subscription's first delivery.
+	First bool
 }
 
 // Watch yields the result for some arguments, at once and then whenever it changes. The result stays resident while
@@ -27,102 +30,82 @@ type Update[T any] struct {
 // goes on, it gets rows again once they heal. Any other error, such as the end of ctx or [ErrClosed], is the last
 // thing yielded.
 func (v *View[T]) Watch(ctx context.Context, args ...any) iter.Seq2[Update[T], error] {
-	args = slices.Clone(args)
-	return func(yield func(Update[T], error) bool) {
-		var rows []T
-		v.follow(ctx, args, func(m *convert.Mapping, u engine.Update) (err error) {
-			if u.Reset {
-				rows, err = v.decodeShared(m, u.Result)
-			} else {
-				rows, err = v.shared(m, u.Result, func() ([]T, error) { return patched(m, rows, u) })
-			}
-			return err
-		}, func(version uint64, err error) bool {
-			if err != nil {
-				rows = nil
-			}
-			return yield(Update[T]{Rows: rows, Version: version}, err)
-		})
-	}
+	return v.AsResults().Watch(ctx, args...)
 }
 
-// Patches is like [View.Watch], but yields only what changed. The first patch is a reset, as is the one after an
-// error or a change of columns. It keeps no list of rows, so every other patch costs what changed, however long the
-// result is.
-func (v *View[T]) Patches(ctx context.Context, args ...any) iter.Seq2[Patch[T], error] {
-	args = slices.Clone(args)
-	return func(yield func(Patch[T], error) bool) {
-		var next Patch[T]
-		v.follow(ctx, args, func(m *convert.Mapping, u engine.Update) (err error) {
-			if next.Reset = u.Reset; u.Reset {
-				next.Rows, err = decodeAll[T](m, u.Rows)
-			} else {
-				next.Ops, err = decodeOps[T](m, u.Ops)
-			}
-			return err
-		}, func(version uint64, err error) bool {
-			var patch Patch[T]
-			if err == nil {
-				patch = next
-			}
-			patch.Version, next = version, Patch[T]{}
-			return yield(patch, err)
-		})
-	}
+// AsResults delivers whole results, which subscribers share. Only the rows that changed are decoded, and the others
+// keep their identity: if T is a pointer, it is the same pointer as in the update before.
+func (v *View[T]) AsResults() Form[Update[T]] {
+	return Form[Update[T]]{v.engine, v.sql, engine.Request{Form: engine.Results}, func() decoder[Update[T]] {
+		m, last := mapper[T]{view: v}, list[T]{}
+		return func(u *engine.Update) (Update[T], error) {
+			before := last
+			last = list[T]{}
+			err := m.decode(u, func(mapping *convert.Mapping) (err error) {
+				last, err = v.listAfter(before, mapping, u)
+				return err
+			})
+			return Update[T]{last.rows, u.Version, u.SchemaVersion, u.First}, err
+		}
+	}}
 }
 
-// follow runs a subscription. It gives each update that has rows to decode, and then tells deliver the outcome.
-func (v *View[T]) follow(ctx context.Context, args []any,
-	decode func(*convert.Mapping, engine.Update) error, deliver func(version uint64, err error) bool,
-) {
-	subscription, err := v.subscribe(args)
-	if err != nil {
-		deliver(0, err)
-		return
-	}
-	defer subscription.Close()
-	var mapping *convert.Mapping // nil if the next update has nothing to build on
-	for {
-		if err := ctx.Err(); err != nil {
-			deliver(0, sqlerr.From(err))
-			return
+// AsCopies delivers whole results that belong to the subscriber, with all that they point to.
+func (v *View[T]) AsCopies() Form[Update[T]] {
+	return Form[Update[T]]{v.engine, v.sql, engine.Request{Form: engine.Results}, func() decoder[Update[T]] {
+		m := mapper[T]{view: v}
+		return func(u *engine.Update) (Update[T], error) {
+			update := Update[T]{nil, u.Version, u.SchemaVersion, u.First}
+			err := m.decode(u, func(mapping *convert.Mapping) (err error) {
+				update.Rows, err = decodeAll[T](mapping, u.Rows)
+				return err
+			})
+			return update, err
 		}
-		u, err := subscription.Next(ctx)
-		if err != nil {
-			deliver(0, err)
-			return
-		}
-		if u.Err != nil {
-			err = u.Err
-		} else if u.Reset = u.Reset || mapping == nil; u.Reset {
-			mapping, err = v.mappingFor(u.Result)
-		}
-		if err == nil {
-			err = decode(mapping, u)
-		}
-		if err != nil {
-			mapping = nil
-		}
-		if !deliver(u.Version, err) {
-			return
-		}
-	}
+	}}
 }
 
-func (v *View[T]) subscribe(args []any) (*engine.Subscription, error) {
-	return v.engine.Follow(func(s *engine.Session) (*engine.Prepared, value.Row, error) {
-		p, err := s.Prepare(v.sql, nil)
-		if err != nil {
-			return nil, nil, err
+// A list is a result in Go. If its rows hold pointers, it may only be shared by subscribers that had the same list
+// before, or the rows that did not change would seem new to some.
+type list[T any] struct {
+	rows       []T
+	id, parent uint64
+}
+
+var listsMade atomic.Uint64
+
+func (v *View[T]) listAfter(before list[T], m *convert.Mapping, u *engine.Update) (after list[T], err error) {
+	build := func() ([]T, error) {
+		if u.Reset {
+			return decodeAll[T](m, u.Rows)
+		} else if err := checkLength[T](u.Rows); err != nil {
+			return nil, err
 		}
-		params, err := convert.Params(p.Params, args, time.UTC)
-		return p, params, err
+		return live.Apply(u.Edit, before.rows, func(row value.Packed, dst *T) error { return decodeRow(m, row, dst) })
+	}
+	if !m.Copies || u.Entry == nil {
+		after.rows, err = v.shared(m, u.Result, build)
+		return after, err
+	}
+	form := engine.NewForm[list[T]](m.Key)
+	kept, found := form.Recall(u.Entry)
+	if found && (u.Reset || kept[0].parent == before.id) {
+		return kept[0], nil
+	}
+	after, built := list[T]{id: listsMade.Add(1)}, false
+	after.rows, err = v.shared(m, u.Result, func() ([]T, error) {
+		built = true
+		return build()
 	})
-}
-
-func (v *View[T]) mappingFor(r engine.Result) (*convert.Mapping, error) {
-	if b := v.binding.Load(); slices.Equal(b.Columns, r.Columns) {
-		return b.mapping, nil
+	bytes := int(reflect.TypeFor[list[T]]().Size())
+	if !u.Reset {
+		if after.parent = before.id; !built {
+			after.rows, err = build()
+			bytes += len(after.rows) * int(reflect.TypeFor[T]().Size())
+		}
 	}
-	return convert.NewMapping(reflect.TypeFor[T](), r.Columns, true)
+	if err == nil && !found {
+		engine.Remember(v.engine, u.Entry, form, []list[T]{after}, bytes)
+	}
+	return after, err
 }

@@ -12,15 +12,15 @@ import (
 func TestWatch(t *testing.T) {
 	db := openItems(t)
 	watch := follow(t, newView[*item](t, db, listQuery).Watch(t.Context(), 1))
-	first := watch.next()
-	equal(t, first, freshet.Update[*item]{Rows: []*item{{1, "one"}, {2, "two"}}, Version: db.Stats().Version})
+	first, schema := watch.next(), db.Stats().Version
+	equal(t, first, freshet.Update[*item]{Rows: []*item{{1, "one"}, {2, "two"}}, Version: schema, SchemaVersion: schema, First: true})
 
 	exec(t, db, "UPDATE items SET name = 'other list' WHERE id = 1000")
 	exec(t, db, "UPDATE items SET name = 'skipped' WHERE id = 2")
 	db.Evict()
 	last := exec(t, db, "UPDATE items SET name = 'dos' WHERE id = 2")
 	second := watch.next()
-	equal(t, second, freshet.Update[*item]{Rows: []*item{{1, "one"}, {2, "dos"}}, Version: last.Version})
+	equal(t, second, freshet.Update[*item]{Rows: []*item{{1, "one"}, {2, "dos"}}, Version: last.Version, SchemaVersion: schema})
 	equal(t, second.Rows[0] == first.Rows[0], true) // not decoded again
 	equal(t, first.Rows[1].Name, "two")
 
@@ -68,7 +68,8 @@ func TestWatchGoesOnAfterErrors(t *testing.T) {
 		}
 		want := []item{{3, step.name}}
 		equal(t, watch.next().Rows, want)
-		equal(t, patches.next(), freshet.Patch[item]{Reset: true, Rows: want, Version: db.Stats().Version})
+		patch := patches.next()
+		equal(t, []any{patch.Reset, patch.Rows, patch.Version}, []any{true, want, db.Stats().Version})
 	}
 	// The argument takes its column's new type, and the result goes on from where it was.
 	exec(t, db, "ALTER TABLE items ALTER list TYPE text; UPDATE items SET name = 'b'")
@@ -80,7 +81,8 @@ func TestPatchesNameEachChange(t *testing.T) {
 	type op = freshet.Op[item]
 	db := openItems(t)
 	patches := follow(t, newView[item](t, db, listQuery).Patches(t.Context(), 1))
-	equal(t, patches.next().Reset, true)
+	first := patches.next()
+	equal(t, first.Reset, true)
 	for _, step := range []struct {
 		sql  string
 		want op
@@ -91,7 +93,7 @@ func TestPatchesNameEachChange(t *testing.T) {
 		{"DELETE FROM items WHERE id = 2", op{Kind: freshet.OpDelete, Index: 1, Row: item{2, "dos"}}},
 	} {
 		version := exec(t, db, step.sql).Version
-		equal(t, patches.next(), freshet.Patch[item]{Ops: []op{step.want}, Version: version})
+		equal(t, patches.next(), freshet.Patch[item]{Ops: []op{step.want}, Version: version, SchemaVersion: first.Version})
 	}
 }
 

@@ -103,6 +103,16 @@ func (e *Engine) planLive(p *Prepared, sc *schema, context *planContext) (*compi
 	return c, q, err
 }
 
+// Tables returns the tables that a subscription to a statement would depend on. It refuses what cannot be live.
+func (s *Session) Tables(p *Prepared) (_ []string, err error) {
+	defer recoverInto(&err)
+	c, q, err := s.engine.planLive(p, s.engine.schema.Load(), s.settings.context)
+	if err != nil {
+		return nil, err
+	}
+	return q.outlineOf(c).tables, nil
+}
+
 func (sub *Subscription) plan() planned {
 	e := sub.set.engine
 	sc := e.schema.Load()

@@ -53,6 +53,7 @@ const (
 	InvalidPassword                = "28P01"
 	DependentObjectsStillExist     = "2BP01"
 	InvalidCursorName              = "34000"
+	ExternalRoutineException       = "38000"
 	InvalidSavepoint               = "3B001"
 	InvalidSchemaName              = "3F000"
 	SerializationFailure           = "40001"

@@ -74,12 +74,15 @@ func resultOf(r engine.Result, err error) (Result, error) {
 // transaction unless they say otherwise, and the result is the last one's. A transaction that they leave open is
 // rolled back, and is an error.
 func (db *DB) Exec(ctx context.Context, sql string, args ...any) (Result, error) {
-	return resultOf(runAlone(ctx, db.engine.NewSession(), sql, args))
+	s := db.engine.BorrowSession()
+	defer s.Return()
+	return resultOf(runAlone(ctx, s, sql, args))
 }
 
 // Query is like [DB.Exec], and returns the rows.
 func (db *DB) Query(ctx context.Context, sql string, args ...any) (*Rows, error) {
-	s := db.engine.NewSession()
+	s := db.engine.BorrowSession()
+	defer s.Return()
 	result, err := runAlone(ctx, s, sql, args)
 	if err != nil {
 		return nil, err
@@ -89,7 +92,6 @@ func (db *DB) Query(ctx context.Context, sql string, args ...any) (*Rows, error)
 
 // runAlone runs all that a session will ever run.
 func runAlone(ctx context.Context, s *engine.Session, sql string, args []any) (engine.Result, error) {
-	defer s.Close()
 	result, err := client.Execute(ctx, s, sql, args)
 	switch {
 	case err != nil:

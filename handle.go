@@ -127,7 +127,7 @@ func (v *View[T]) Pin(ctx context.Context, args ...any) error {
 	if err != nil {
 		return err
 	}
-	return v.pins.Pin(ctx, v.handle, keys, 0)
+	return v.pins.Pin(ctx, v.handle, keys, engine.PinTerms{})
 }
 
 // Unpin lets a key be evicted again, and reports whether it was pinned.

@@ -53,6 +53,7 @@ func newServeCommand() *cobra.Command {
 	flags.Var(setting(&s.config.ShutdownTimeout, server.DefaultShutdownTimeout.String(), parseDuration), "shutdown-timeout",
 		"`time` that running statements get to finish after SIGTERM")
 	flags.Var(setting(&s.logLevel, "info", parseLevel), "log-level", "least `level` to log: debug, info, warn or error")
+	addGuardrailFlags(flags, &options.Fills)
 	s.access.addFlags(flags)
 	return cmd
 }
@@ -62,6 +63,9 @@ func (s *serveSettings) serve(cmd *cobra.Command) (err error) {
 	config := s.config
 	config.Engine.NoSync = s.sync == "off"
 	config.Engine.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: s.logLevel}))
+	if err := checkGuardrails(&config.Engine.Fills); err != nil {
+		return err
+	}
 	if err := readConfig(s.file, &config); err != nil {
 		return err
 	}

@@ -28,6 +28,17 @@ func (e *Engine) Handle(sql string, describe func(*Session) (*Prepared, error)) 
 // A Key converts a client's arguments to the types that the query takes. It is called again if those change.
 type Key func(*Session, *Prepared) (value.Row, error)
 
+// KeyFrom returns the key that a source of the handle's own query gives.
+func KeyFrom(source Source) Key {
+	return func(s *Session, want *Prepared) (value.Row, error) {
+		p, params, err := source(s)
+		if err == nil && !slices.EqualFunc(p.Params, want.Params, (*value.Type).Is) {
+			err = flow.ErrStale
+		}
+		return params, err
+	}
+}
+
 // Args are the values of a key, and their types.
 type Args struct {
 	Types  []*value.Type

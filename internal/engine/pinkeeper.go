@@ -118,6 +118,7 @@ func (k *pinKeeper) follow(q *pinnedQuery) {
 			}
 			if twin := moved[old]; twin != nil { // the new types make two keys one
 				e.step(func() { k.take(twin, viewKey{}) })
+				twin.release()
 				q.owner.count--
 			}
 			e.step(func() {
@@ -182,6 +183,7 @@ func (k *pinKeeper) removeWhere(q *pinnedQuery, goes func(*pin) bool) {
 
 func (k *pinKeeper) remove(q *pinnedQuery, key value.Packed) {
 	k.engine.step(func() { k.take(q.pins[key], viewKey{}) })
+	q.pins[key].release()
 	delete(q.pins, key)
 	q.owner.count--
 	k.forgetIfEmpty(q)

@@ -29,6 +29,7 @@ type pinnedQuery struct {
 
 type pin struct {
 	key     Key
+	release func()
 	at      viewKey     // zero while the query or the key does not bind
 	entry   *flow.Entry // may be gone
 	expires time.Time   // zero if it lasts
@@ -41,21 +42,29 @@ func (e *Engine) NewPins(limit int) *Pins {
 	return &Pins{keeper: &e.pins, limit: limit, queries: map[string]*pinnedQuery{}}
 }
 
-// Pin fills keys and keeps them resident until Unpin, or for the lease unless that is 0. Pinning a key again only sets
-// its lease. After an error, no key is pinned that was not before.
-func (p *Pins) Pin(ctx context.Context, h *Handle, keys []Key, lease time.Duration) error {
+// PinTerms are optional.
+type PinTerms struct {
+	// Lease ends the pins, up to a second late.
+	Lease time.Duration
+	// Hold counts each new pin against a limit of the caller's.
+	Hold func() (release func(), err error)
+}
+
+// Pin fills keys and keeps them resident until Unpin. Pinning a key again only sets its lease. After an error, no key
+// is pinned that was not before.
+func (p *Pins) Pin(ctx context.Context, h *Handle, keys []Key, terms PinTerms) error {
 	return h.attempt(keys, func(t *target, packed []value.Packed) error {
-		pins, entries, err := p.add(h, t, keys, packed)
+		pins, entries, err := p.add(h, t, keys, packed, terms)
 		if err == nil {
 			err = t.awaitAll(ctx, entries, func() {})
 		}
-		p.settle(h, pins, err == nil, lease)
+		p.settle(h, pins, err == nil, terms.Lease)
 		return err
 	})
 }
 
 // add takes pins that last only while the caller waits for their entries.
-func (p *Pins) add(h *Handle, t *target, keys []Key, packed []value.Packed) (pins []*pin, entries []*flow.Entry, err error) {
+func (p *Pins) add(h *Handle, t *target, keys []Key, packed []value.Packed, terms PinTerms) (pins []*pin, _ []*flow.Entry, err error) {
 	k := p.keeper
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -75,13 +84,19 @@ func (p *Pins) add(h *Handle, t *target, keys []Key, packed []value.Packed) (pin
 			if p.count == p.limit && p.limit > 0 {
 				return pins, nil, sqlerr.New(sqlerr.ConfigurationLimitExceeded, "too many pins: the limit is %d", p.limit).AsSafe()
 			}
-			q.pins[key] = &pin{key: keys[i]}
+			added := &pin{key: keys[i], release: func() {}}
+			if terms.Hold != nil {
+				if added.release, err = terms.Hold(); err != nil {
+					return pins, nil, err
+				}
+			}
+			q.pins[key] = added
 			p.count++
 		}
 		q.pins[key].waiters++
 		pins = append(pins, q.pins[key])
 	}
-	entries = make([]*flow.Entry, len(pins))
+	entries := make([]*flow.Entry, len(pins))
 	return pins, entries, t.each(len(pins), func(i int) {
 		k.take(pins[i], viewKey{t.view, packed[i]})
 		entries[i] = pins[i].entry

@@ -22,7 +22,9 @@ const (
 
 // A KeyStatus is a key's state, and what is known of it in that state.
 type KeyStatus struct {
-	Key   Args
+	Key Args
+	// Index is the key's place among those that were asked for.
+	Index int
 	State KeyState
 	// Progress is 1 if it is materialized, an estimate below 1 while it fills, and otherwise 0.
 	Progress float64
@@ -70,7 +72,7 @@ func (t *target) statuses(keys []value.Packed) ([]KeyStatus, error) {
 	statuses, stale := make([]KeyStatus, len(keys)), t.engine.stale(t.liveQuery)
 	err := t.each(len(keys), func(i int) { statuses[i] = t.status(keys[i], stale) })
 	for i, key := range keys {
-		statuses[i].Key = t.args(key)
+		statuses[i].Key, statuses[i].Index = t.args(key), i
 	}
 	return statuses, err
 }

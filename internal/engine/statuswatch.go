@@ -20,6 +20,7 @@ type StatusWatch struct {
 	handle *Handle
 	keys   []Key // nil for all
 	packed []value.Packed
+	places map[value.Packed][]int // in keys
 
 	schema  *schema
 	stale   bool
@@ -47,7 +48,10 @@ func (w *StatusWatch) follow() error {
 	w.schema = w.engine.schema.Load()
 	return w.handle.attempt(w.keys, func(t *target, packed []value.Packed) error {
 		if w.keys != nil {
-			w.packed = packed
+			w.packed, w.places = packed, map[value.Packed][]int{}
+			for i, key := range packed {
+				w.places[key] = append(w.places[key], i)
+			}
 		}
 		return t.step(func() { w.listen(t, w.packed) })
 	})
@@ -98,7 +102,12 @@ func (w *StatusWatch) look() (changed []KeyStatus, err error) {
 	}
 	holes := len(changed)
 	for i, s := range statuses {
-		if w.note(t.unqualified(keys[i]), s) {
+		if !w.note(t.unqualified(keys[i]), s) {
+			continue
+		} else if w.keys == nil {
+			changed = append(changed, s)
+		}
+		for _, s.Index = range w.places[keys[i]] {
 			changed = append(changed, s)
 		}
 	}

@@ -13,6 +13,9 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer s.metrics.queried(time.Now())
+	if req.read != (engine.ReadOptions{}) {
+		return s.readOne(w, r, &req)
+	}
 	result, zone, err := req.statement.Run(r.Context(), s.engine)
 	if err != nil {
 		return err
@@ -21,13 +24,21 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) answer(w http.ResponseWriter, result *engine.Result, f format) error {
+	return s.respond(w, f, func(out *encoder) {
+		out.open(result.Version)
+		out.table(result)
+		out.tag(result)
+		out.raw("}")
+	})
+}
+
+// respond sends the JSON object that encode writes.
+func (s *Server) respond(w http.ResponseWriter, f format, encode func(*encoder)) error {
 	w.Header().Set("Content-Type", jsonType)
 	out := newEncoder(f, timedWriter{w, http.NewResponseController(w), s.options.WriteTimeout})
 	defer out.release()
-	out.open(result.Version)
-	out.table(result)
-	out.tag(result)
-	out.raw("}\n")
+	encode(out)
+	out.raw("\n")
 	if err := out.flush(); err == nil || !out.sent {
 		return err
 	}

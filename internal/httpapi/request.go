@@ -26,6 +26,7 @@ type request struct {
 	statement  *access.Statement // what that resolves to
 	asText     bool
 	minVersion uint64
+	read       engine.ReadOptions // not for /v1/live
 
 	// Only for /v1/live.
 	live bool
@@ -116,6 +117,11 @@ func (req *request) set(name string, field jsondoc.Text) (err error) {
 		req.form, err = parseForm(field)
 	case "key":
 		req.key, err = parseKey(field)
+	case "consistency", "min_fill_ratio", "timeout_ms":
+		if req.live {
+			return badRequest("field %q is not for a live query, whose results are always complete", name)
+		}
+		err = setReadOption(&req.read, name, field)
 	case "sql":
 		if kind != jsondoc.String {
 			return badRequest(`field "sql" must be a string`)
@@ -140,7 +146,8 @@ func (req *request) set(name string, field jsondoc.Text) (err error) {
 			}
 		}
 	default:
-		return badRequest("unknown field %.100q: the fields are sql, name, params, format and min_version, and for a live query form and key", name)
+		return badRequest("unknown field %.100q: the fields are sql, name, params, format and min_version; "+
+			"for a read consistency, min_fill_ratio and timeout_ms; and for a live query form and key", name)
 	}
 	return err
 }

@@ -55,6 +55,7 @@ type Server struct {
 	unused  sync.Map // the connections that have yet to send a request
 
 	engine *engine.Engine // set once ready is
+	pins   *engine.Pins   // those of plain requests
 	ready  atomic.Bool
 
 	life context.Context // ends when Shutdown starts
@@ -81,6 +82,7 @@ func NewServer(options Options) *Server {
 		"/v1/evict": {http.MethodPost, s.evict, operatorOnly},
 		"/v1/stats": {http.MethodGet, s.stats, operatorOnly},
 	}
+	s.addViewRoutes()
 	s.http = http.Server{
 		Handler:                      http.HandlerFunc(s.serveHTTP),
 		ConnState:                    s.track,
@@ -98,7 +100,7 @@ func NewServer(options Options) *Server {
 
 // Ready gives the server its engine. It is called once.
 func (s *Server) Ready(e *engine.Engine) {
-	s.engine = e
+	s.engine, s.pins = e, e.NewPins(mostLeasedPins)
 	s.ready.Store(true)
 }
 

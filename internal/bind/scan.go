@@ -33,6 +33,7 @@ type scanner struct {
 	text          string
 	start, offset int // of the last token
 	last          token
+	unclosed      bool // the text ended within a comment
 }
 
 func (s *scanner) next() token {
@@ -146,8 +147,10 @@ func (s *scanner) skipSpace() {
 
 // skipBlockComment skips the rest of one, with those nested in it.
 func (s *scanner) skipBlockComment() {
-	for depth := 1; depth > 0 && s.offset < len(s.text); {
+	for depth := 1; depth > 0 && !s.unclosed; {
 		switch {
+		case s.offset == len(s.text):
+			s.unclosed = true
 		case s.skip("/*"):
 			depth++
 		case s.skip("*/"):

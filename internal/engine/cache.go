@@ -1,93 +1,131 @@
 package engine
 
 import (
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/freshetdb/freshet/internal/bind"
 	"github.com/freshetdb/freshet/internal/flow"
+	"github.com/freshetdb/freshet/internal/plancache"
 	"github.com/freshetdb/freshet/internal/value"
+	"github.com/freshetdb/freshet/stats"
 )
 
-// A recent map keeps what was used lately: when its newer half is full, the older one goes.
-type recent[K comparable, V any] struct {
-	newer, older map[K]V
-	weight       int
-}
+// PlanCacheOptions configure the plan cache.
+type PlanCacheOptions = plancache.Options
 
-func (r *recent[K, V]) get(key K, weight, capacity int) (V, bool) {
-	v, ok := r.newer[key]
-	if !ok {
-		if v, ok = r.older[key]; ok {
-			r.put(key, v, weight, capacity)
-		}
-	}
-	return v, ok
-}
+// A CachedPlan describes a shape in the plan cache.
+type CachedPlan = plancache.Plan
 
-func (r *recent[K, V]) put(key K, v V, weight, capacity int) {
-	if r.weight += weight; r.newer == nil || r.weight > capacity {
-		r.older, r.newer, r.weight = r.newer, map[K]V{}, weight
-	}
-	r.newer[key] = v
-}
+const longestCached = 16 << 10
 
-// The cache is weighed in bytes of SQL, of which a parse tree and its plans take some fifty times as many.
-const (
-	cacheCapacity   = 128 << 10
-	longestCached   = 16 << 10
-	statementWeight = 128
-)
-
-// statementCache spares a text that comes again its parsing and planning.
+// statementCache spares a text whose shape comes again its parsing and planning. A text that has no shape is its own.
 type statementCache struct {
-	mu     sync.Mutex
-	byText recent[statementKey, []*statement]
-	shapes recent[*flow.View, struct{}] // of the queries that were run once, and not prepared
+	opened   sync.Once
+	cache    *plancache.Cache[[]*statement]
+	altered  *atomic.Uint64 // the engine's
+	emptied  atomic.Uint64  // what that was when the cache was last emptied
+	unshared atomic.Int64
+
+	mu    sync.Mutex
+	views recent[*flow.View, struct{}] // of the queries that were run once, and not prepared
 }
 
-type statementKey struct{ sql, paramTypes, context string }
-
-func typesKey(paramTypes []*value.Type) string {
-	var types []byte
-	for _, t := range paramTypes {
-		if types = append(types, ','); t != nil {
-			types = value.AppendIntKey(types, int64(t.OID))
-		}
+// plans returns the cache, less what a schema change has outdated. That only frees memory and tells OnEvict: a
+// statement is bound anew under each schema, wherever it is kept.
+func (c *statementCache) plans() *plancache.Cache[[]*statement] {
+	c.opened.Do(func() {
+		c.cache, c.altered = plancache.New[[]*statement](PlanCacheOptions{}, systemClock{}.Now), new(atomic.Uint64)
+	})
+	if was, now := c.emptied.Load(), c.altered.Load(); was != now && c.emptied.CompareAndSwap(was, now) {
+		c.cache.Evict(plancache.Schema, func(CachedPlan) bool { return true })
 	}
-	return string(types)
+	return c.cache
 }
 
 func (c *statementCache) parse(sql string, paramTypes []*value.Type, context *planContext) ([]*statement, error) {
-	key, weight := statementKey{sql, typesKey(paramTypes), context.key}, len(sql)+statementWeight
-	c.mu.Lock()
-	statements, ok := c.byText.get(key, weight, cacheCapacity)
-	c.mu.Unlock()
-	if ok {
+	if len(sql) > longestCached {
+		return parseStatements(sql, paramTypes)
+	}
+	plans, key := c.plans(), plancache.Key{SQL: sql, Setting: context.key}
+	if len(paramTypes) > 0 {
+		key.Setting += "\x00" + typesKey(paramTypes)
+	}
+	if statements, ok := plans.ByText(key); ok {
 		return statements, nil
 	}
-	parsed, err := bind.Parse(sql)
-	if err != nil {
-		return nil, err
+	shape, shaped := bind.ShapeOf(sql, len(paramTypes) == 0)
+	if shaped {
+		key.SQL = shape.SQL
 	}
-	for _, p := range parsed {
-		statements = append(statements, newStatement(p, paramTypes))
+	item := plans.ByShape(key)
+	if item == nil {
+		statements, err := parseStatements(key.SQL, paramTypes)
+		if shaped && (err != nil || statements[0].command != nil || statements[0].IsSchemaChange()) {
+			return parseStatements(sql, paramTypes)
+		} else if err != nil {
+			return nil, err
+		}
+		item = plans.Add(key, statements)
 	}
-	if len(sql) <= longestCached {
-		c.mu.Lock()
-		c.byText.put(key, statements, weight, cacheCapacity)
-		c.mu.Unlock()
+	statements := item.Value
+	if shaped {
+		statements = []*statement{c.newShaped(sql, shape, statements[0])}
 	}
+	plans.Remember(item, sql, statements)
 	return statements, nil
 }
 
-// repeats reports whether a query's shape has been seen lately, and notes that it has now.
+func typesKey(paramTypes []*value.Type) string {
+	var key []byte
+	for _, t := range paramTypes {
+		if key = append(key, ','); t != nil {
+			key = value.AppendIntKey(key, int64(t.OID))
+		}
+	}
+	return string(key)
+}
+
+func parseStatements(sql string, paramTypes []*value.Type) (statements []*statement, err error) {
+	parsed, err := bind.Parse(sql)
+	for _, p := range parsed {
+		statements = append(statements, newStatement(p, paramTypes))
+	}
+	return statements, err
+}
+
+// Plans lists the plan cache, with the most hits first.
+func (e *Engine) Plans() []CachedPlan { return e.statements.plans().Plans() }
+
+// EvictPlan drops the plans of a text's shape, or of a shape as Plans lists it, and returns how many there were.
+func (e *Engine) EvictPlan(sql string) int {
+	lifted, _ := bind.ShapeOf(sql, true)
+	kept, _ := bind.ShapeOf(sql, false)
+	return e.statements.plans().Evict(plancache.Manual, func(p CachedPlan) bool {
+		return p.Shape == sql || p.Shape != "" && slices.Contains([]string{lifted.SQL, kept.SQL}, p.Shape)
+	})
+}
+
+// ClearPlans empties the plan cache, and returns how many plans there were.
+func (e *Engine) ClearPlans() int {
+	return e.statements.plans().Evict(plancache.Manual, func(CachedPlan) bool { return true })
+}
+
+func (e *Engine) planStats() stats.PlanCache {
+	s := e.statements.plans().Stats()
+	s.Unshared = e.statements.unshared.Load()
+	return s
+}
+
+// repeats reports whether a view has been asked for lately, and notes that it has now.
 func (c *statementCache) repeats(v *flow.View) bool {
 	const capacity = 256
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, seen := c.shapes.get(v, 1, capacity)
+	_, seen := c.views.get(v, 1, capacity)
 	if !seen {
-		c.shapes.put(v, struct{}{}, 1, capacity)
+		c.views.put(v, struct{}{}, 1, capacity)
 	}
 	return seen
 }

@@ -15,17 +15,26 @@ import (
 	"github.com/freshetdb/freshet/internal/value"
 )
 
-// A liveQuery is a SELECT as a view.
+// A liveQuery is a SELECT as a view, and the end of its keys.
 type liveQuery struct {
-	plan     *optimize.Plan
-	view     *flow.View // nil if it cannot be maintained
-	why      string     // what keeps it from being
+	livePlan
 	literals value.Packed
-	clocked  bool
+	outline  atomic.Pointer[outline]
+}
+
+// A livePlan is what the texts of one shape share.
+type livePlan struct {
+	plan    *optimize.Plan
+	view    *flow.View // nil if it cannot be maintained
+	why     string     // what keeps it from being
+	clocked bool
 	// restless means that its result depends on the time in a way that changes with every tick.
 	restless bool
-	outline  atomic.Pointer[outline]
 
+	*oversizedKeys
+}
+
+type oversizedKeys struct {
 	mu sync.Mutex
 	// oversized has the keys that did not fit in the budget, each with how many more reads do not try again.
 	oversized map[value.Packed]int
@@ -34,6 +43,8 @@ type liveQuery struct {
 func (c *compiled) liveQuery() (*liveQuery, error) {
 	if q := c.live.Load(); q != nil {
 		return q, nil
+	} else if c.shared != nil {
+		return c.sharedLiveQuery()
 	}
 	q, err := c.planLive()
 	if err != nil {
@@ -56,7 +67,8 @@ func (c *compiled) planLive() (*liveQuery, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &liveQuery{plan: planned, literals: planned.Literals.Pack(), clocked: planned.Volatility == expr.ReadsClock}
+	q := &liveQuery{literals: planned.Literals.Pack()}
+	q.livePlan = livePlan{plan: planned, clocked: planned.Volatility == expr.ReadsClock, oversizedKeys: new(oversizedKeys)}
 	switch {
 	case query.Locks:
 		q.why = "FOR UPDATE or FOR SHARE"

@@ -31,7 +31,7 @@ func (s *Session) run(ctx context.Context, p *Prepared, params value.Row) (Resul
 			const mostFills = 3
 			result, err = s.query(ctx, c, query, params, try < mostFills, p.Named || len(params) > 0)
 		} else {
-			result, err = s.mutate(ctx, c, params)
+			result, err = s.mutate(ctx, c, c.arguments(params))
 		}
 		if !errors.Is(err, flow.ErrStale) {
 			return result, err
@@ -64,6 +64,7 @@ func (s *Session) query(ctx context.Context, c *compiled, query *rel.Select, par
 	if err != nil {
 		return Result{}, err
 	}
+	params = c.arguments(params)
 	if query.Locks || planned.Volatility == expr.Writes {
 		if _, err := s.writeUnder(ctx, c, "SELECT that writes or locks"); err != nil {
 			return Result{}, err

@@ -33,6 +33,7 @@ type statement struct {
 	declared   []*value.Type
 	command    bind.Command
 	commandErr error
+	shaped     *shapedText // if set, Statement is that of its shape
 	last       atomic.Pointer[compiled]
 }
 
@@ -50,6 +51,10 @@ type compiled struct {
 	oneOff func() (*optimize.Plan, error)
 	write  func() (*write.Statement, error)
 	live   atomic.Pointer[liveQuery]
+
+	// A text whose literals are the parameters of its shape has that shape's plans.
+	shared *compiled
+	lifted value.Row
 }
 
 func (c *compiled) fits(sc *schema, context *planContext) bool {
@@ -67,6 +72,11 @@ func (c *compiled) checkParams(given int) error {
 func (e *Engine) compile(s *statement, sc *schema, context *planContext) (*compiled, error) {
 	if c := s.last.Load(); c.fits(sc, context) {
 		return c, nil
+	}
+	if s.shaped != nil {
+		c, err := e.compileShaped(s.shaped, sc, context)
+		s.last.Store(c)
+		return c, err
 	}
 	bound, err := s.Bind(context.env(sc.catalog), s.declared)
 	if err != nil {
@@ -110,7 +120,11 @@ func IsResultChange(err error) bool { return errors.Is(err, errResultChanged) }
 func (e *Engine) compileAs(p *Prepared, sc *schema, context *planContext) (*compiled, error) {
 	c, err := e.compile(p.statement, sc, context)
 	if err == nil && p.described && !slices.EqualFunc(c.Params, p.Params, (*value.Type).Is) {
-		return e.compile(newStatement(p.statement.Statement, p.Params), sc, context)
+		retyped, err := p.statement.retyped(p.Params)
+		if err != nil {
+			return nil, err
+		}
+		return e.compile(retyped, sc, context)
 	}
 	return c, err
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/freshetdb/freshet/internal/value"
 )
 
+type statementKey struct{ sql, paramTypes, context string }
+
 // A queryKey is equal for equal statements with equal parameters.
 type queryKey struct {
 	statementKey

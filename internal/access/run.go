@@ -45,6 +45,9 @@ func (st *Statement) runOnce(ctx context.Context, e *engine.Engine) (result engi
 
 // Execute runs the statement within a session's transaction, which the caller commits, or closes after an error.
 func (st *Statement) Execute(ctx context.Context, session *engine.Session) (engine.Result, error) {
+	if err := st.caller.CheckExpiry(); err != nil { // it may have waited since it was resolved
+		return engine.Result{}, err
+	}
 	session.TimeLimit = st.caller.Limits().StatementTime
 	if st.definition != nil {
 		return st.executeNamed(ctx, session)

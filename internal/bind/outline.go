@@ -7,8 +7,8 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 )
 
-// Lexemes yields the offset and text of each token of sql, and of each comment that runs to the end of a line. A
-// string is one lexeme, so one that starts with -- is a comment, and one that is ; ends a statement.
+// Lexemes yields the offset and text of each token of sql, and of each comment that runs to the end of a line or is
+// never closed. A string is one lexeme, so one that starts with -- is a comment, and one that is ; ends a statement.
 func Lexemes(sql string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for s := (scanner{text: sql}); ; {
@@ -17,8 +17,9 @@ func Lexemes(sql string) iter.Seq2[int, string] {
 			case s.offset == len(sql):
 				return
 			case s.skip("/*"):
-				s.skipBlockComment()
-				continue
+				if s.skipBlockComment(); !s.unclosed {
+					continue
+				}
 			case strings.HasPrefix(sql[s.offset:], "--"):
 				s.skipWhile(func(c byte) bool { return c != '\n' && c != '\r' })
 			default:

@@ -81,6 +81,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 		s.options.Logger.Error("request failed", "error", err)
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.Header().Set("Connection", "close") // no rate counts a wrong token, so each costs a connection
 	case http.StatusTooManyRequests:
 		w.Header().Set("Retry-After", "1")
 	}

@@ -59,6 +59,8 @@ func (p *parser) take(offset int, lexeme string) error {
 	switch {
 	case strings.HasPrefix(lexeme, "--"):
 		return p.comment(offset, lexeme)
+	case strings.HasPrefix(lexeme, "/*"):
+		return p.errorf("the comment is not closed")
 	case p.definition == nil:
 		return p.errorf(`SQL must follow "-- query: NAME" or "-- mutation: NAME"`)
 	case lexeme == ";":
@@ -110,8 +112,8 @@ func (p *parser) comment(offset int, text string) error {
 		}
 		return p.declare(word, argument)
 	default:
-		if p.statement != nil {
-			return nil
+		if p.statement != nil || !validName.MatchString(argument) {
+			return nil // it is prose
 		}
 		return p.errorf("unknown directive %q: there are query, mutation, param, claim and public", word)
 	}

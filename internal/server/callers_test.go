@@ -93,7 +93,7 @@ func TestErrorsRevealNoDataButAreLogged(t *testing.T) {
 	}
 	hidden := func(got, code, logged string) {
 		t.Helper()
-		shape := `"code":"` + code + `","message":"[a-z ]+","hint":"The server's log has it under reference (\w+)\."}`
+		shape := `"code":"` + code + `","message":"[a-z ]+","hint":"The server's log has it under reference (\w+)\."(}|,"schema_version")`
 		reference := regexp.MustCompile(shape).FindStringSubmatch(got)
 		if reference == nil || strings.Contains(got, logged) {
 			t.Fatalf("got %s", got)

@@ -23,4 +23,6 @@ type Stats struct {
 	Subscriptions int64 `json:"subscriptions" metric:"subscriptions" help:"Open subscriptions."`
 
 	Fills Fills `json:"fills"`
+
+	Sources map[string]Source `json:"sources" label:"source"`
 }

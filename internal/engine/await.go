@@ -9,7 +9,7 @@ import (
 // await works on fills until a pinned entry has a result, and sleeps while there is no work to do.
 func (e *Engine) await(ctx context.Context, c *compiled, entry *flow.Entry) (r *flow.Result, version uint64, err error) {
 	for r == nil && err == nil {
-		var settled, altered <-chan struct{}
+		var settled, altered, starving <-chan struct{}
 		e.fillStep(func() {
 			if e.closed() {
 				err = ErrClosed
@@ -22,14 +22,17 @@ func (e *Engine) await(ctx context.Context, c *compiled, entry *flow.Entry) (r *
 			if err = entry.Err(); err == nil && e.altered.Load() > c.schema.since {
 				err = flow.ErrStale
 			}
-			if r == nil && err == nil && !e.graph.Busy() {
-				settled, altered = e.graph.Settled(entry), e.schemas.next()
+			if r == nil && err == nil && e.graph.Starved(entry) {
+				err = errNoEntry
+			} else if r == nil && err == nil && !e.graph.Busy() {
+				settled, altered, starving = e.graph.Settled(entry), e.schemas.next(), e.sources.starving.next()
 			}
 		})
 		if settled != nil {
 			select {
 			case <-settled:
 			case <-altered:
+			case <-starving:
 			case <-ctx.Done():
 			case <-e.life.Done():
 			}

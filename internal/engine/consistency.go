@@ -104,7 +104,7 @@ func (h *Handle) Read(ctx context.Context, keys []Key, options ReadOptions) (r *
 		case tries > mostFills || t.restless:
 			r, err = h.execute(ctx, keys)
 		default:
-			if r, err = t.readComplete(ctx, packed); sqlerr.Is(err, sqlerr.OutOfMemory) {
+			if r, err = t.readComplete(ctx, packed); sqlerr.Is(err, sqlerr.OutOfMemory) || errors.Is(err, errNoEntry) {
 				r, err = h.execute(ctx, keys)
 			}
 		}
@@ -220,17 +220,20 @@ func (t *target) hold(keys []value.Packed, wait func([]*flow.Entry) error, relea
 
 func (t *target) readComplete(ctx context.Context, keys []value.Packed) (r *Reading, err error) {
 	err = t.hold(keys, func(entries []*flow.Entry) error {
-		return t.awaitAll(ctx, entries, func() { r = t.look(keys) })
+		return t.awaitAll(ctx, entries, true, func() { r = t.look(keys) })
 	}, t.engine.graph.Unpin)
 	return r, err
 }
 
-// awaitAll calls then, under the graph lock, once pinned entries all have rows.
-func (t *target) awaitAll(ctx context.Context, entries []*flow.Entry, then func()) error {
+// awaitAll calls then, under the graph lock, once pinned entries all have rows. If the caller can do without
+// them, one that is starved ends the wait with errNoEntry.
+func (t *target) awaitAll(ctx context.Context, entries []*flow.Entry, dispensable bool, then func()) error {
 	next := 0 // those before it were ready when last seen
 	return t.drive(ctx, func() (bool, error) {
 		for ready := 0; ready < len(entries); ready, next = ready+1, (next+1)%len(entries) {
-			if err := entries[next].Err(); err != nil || entries[next].Pending() {
+			if dispensable && t.engine.graph.Starved(entries[next]) {
+				return false, errNoEntry
+			} else if err := entries[next].Err(); err != nil || entries[next].Pending() {
 				return false, err
 			}
 		}

@@ -32,10 +32,11 @@ func (c *counters) nextRowID(catalog.ID) int64 {
 	return c.rowID
 }
 
+const reservedBlock = 1 << 16
+
 func (c *counters) reserve(w *writer, version uint64) {
-	const block = 1 << 16
 	if version > c.reservedVersion || c.rowID > c.reservedRowID {
-		c.reservedVersion, c.reservedRowID = version+block, c.rowID+block
+		c.reservedVersion, c.reservedRowID = version+reservedBlock, c.rowID+reservedBlock
 		w.Record(record(reservedRecord, 0, int64(c.reservedVersion), c.reservedRowID))
 	}
 }

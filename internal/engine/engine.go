@@ -19,6 +19,7 @@ import (
 
 	"github.com/freshetdb/freshet/internal/catalog"
 	"github.com/freshetdb/freshet/internal/flow"
+	"github.com/freshetdb/freshet/internal/remote"
 	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/store"
 	"github.com/freshetdb/freshet/internal/store/disk"
@@ -52,6 +53,7 @@ type Options struct {
 	// IdleTimeout is how long a transaction may sit idle on the write lock while another waits for it.
 	IdleTimeout time.Duration
 	Clock       Clock
+	Sources     []SourceAttachment
 	Logger      *slog.Logger
 
 	// For tests: the disk's options, the rows that a fill reads in a step, the rows that make a join big, and whether
@@ -109,6 +111,7 @@ type Engine struct {
 	fills      fillTracker
 	pins       pinKeeper
 	distinct   distinctCounts
+	sources    sources
 	hub        hub
 
 	wake         chan struct{}
@@ -134,6 +137,11 @@ func Open(dir string, options Options) (*Engine, error) {
 	e.fills.init(e)
 	e.pins.init(e)
 
+	var err error
+	if e.sources.Sources, err = remote.Attach(options.Sources, sourceHost{e}, options.Logger); err != nil {
+		return nil, err
+	}
+
 	budget := options.Budget
 	if dir == Memory {
 		e.store = memory.New()
@@ -141,7 +149,6 @@ func Open(dir string, options Options) (*Engine, error) {
 		// The store gets a quarter. What it needs beyond that to work at all is not taken from a tiny budget.
 		options.Disk.Memory, options.Disk.Logger = budget/4, options.Logger
 		budget -= options.Disk.Memory
-		var err error
 		if e.store, err = disk.Open(dir, options.Disk); err != nil {
 			return nil, err
 		}
@@ -158,13 +165,14 @@ func Open(dir string, options Options) (*Engine, error) {
 	}
 	e.graph = flow.New(flow.Options{
 		Budget: budget, MaxKeys: options.MaxKeys, Chunk: cmp.Or(options.Chunk, defaultChunk),
-		Rows: e.sizes.rows, WantIndex: e.wantIndex, Invariants: options.Invariants,
+		Rows: e.sizes.rows, WantIndex: e.wantIndex, Loader: e.sources.loader(), Invariants: options.Invariants,
 		Fills: options.Fills.FillLimits, Observer: &e.fills,
 	}, data, e.newest.version)
 
 	e.life, e.stop = context.WithCancel(context.Background())
 	e.hub.altered = e.Version()
 	e.hub.version.Store(e.Version())
+	e.runSources()
 	e.background.Go(e.work)
 	e.background.Go(e.pins.run)
 	e.background.Go(e.buildIndexes)
@@ -180,6 +188,8 @@ func (e *Engine) Close() error {
 		e.hub.signalClosing()
 		e.background.Wait()
 		e.lock.seize()
+		e.sources.numbering.Lock() // a source may be committing
+		defer e.sources.numbering.Unlock()
 		_ = e.groups.wait() // saveRecords reports a failure
 		e.step(e.graph.Clear)
 		e.snapshots.closeAll()

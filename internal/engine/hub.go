@@ -77,6 +77,9 @@ func (e *Engine) tellAndUnlock() {
 	h.version.Store(e.graph.Version())
 	for _, entry := range e.graph.Changed() {
 		for t := h.byEntry[entry]; t != nil; t = t.next {
+			if t.starved && (!entry.Pending() || entry.Err() != nil) {
+				h.feed(t)
+			}
 			if t.refresh() {
 				h.tellTopic(t)
 			}

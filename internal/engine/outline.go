@@ -32,12 +32,12 @@ func (q *liveQuery) outlineOf(c *compiled) *outline {
 		impliedKey: sync.OnceValues(c.Statement.(*rel.Select).Query.ImpliedKey),
 	}
 	plan.Walk(q.plan.Root, func(n plan.Node) {
-		if s, ok := n.(*plan.Scan); ok && !slices.Contains(o.tableIDs, s.Table.ID) {
-			name := s.Table.Name.Object
-			if s.Table.Name.Schema != "public" {
-				name = s.Table.Name.Schema + "." + name
+		if t := plan.TableOf(n); t != nil && !slices.Contains(o.tableIDs, t.ID) {
+			name := t.Name.Object
+			if t.Name.Schema != "public" {
+				name = t.Name.Schema + "." + name
 			}
-			o.tableIDs, o.tables = append(o.tableIDs, s.Table.ID), append(o.tables, name)
+			o.tableIDs, o.tables = append(o.tableIDs, t.ID), append(o.tables, name)
 		}
 	})
 	slices.Sort(o.tables)

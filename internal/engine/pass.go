@@ -153,7 +153,7 @@ func (s *Set) sift(p *pass) (reruns bool) {
 				s.blocked++
 			}
 		default:
-			reruns = reruns || sub.runner != nil && sub.form != Invalidations
+			reruns = reruns || sub.runner != nil && sub.form != Invalidations || sub.topic.starved
 		}
 	}
 	return reruns

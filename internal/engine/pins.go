@@ -56,7 +56,7 @@ func (p *Pins) Pin(ctx context.Context, h *Handle, keys []Key, terms PinTerms) e
 	return h.attempt(keys, func(t *target, packed []value.Packed) error {
 		pins, entries, err := p.add(h, t, keys, packed, terms)
 		if err == nil {
-			err = t.awaitAll(ctx, entries, func() {})
+			err = t.awaitAll(ctx, entries, false, func() {})
 		}
 		p.settle(h, pins, err == nil, terms.Lease)
 		return err

@@ -41,7 +41,7 @@ func (p *planner) Query(q *rel.Query) (write.Query, error) {
 	return func(tx *write.Tx, params value.Row, emit func(value.Row) error) error {
 		env := tx.Env
 		env.Params = params
-		return exec.Each(p.engine.input(tx.Context, tx.Reader(), env), planned.Query, emit)
+		return p.engine.each(p.engine.input(tx.Context, tx.Reader(), env), planned.Query, emit)
 	}, nil
 }
 

@@ -115,7 +115,8 @@ func (s *Snapshot) Read(ctx context.Context, source Source) (_ Result, stale boo
 		return entryResult(c, r, s.Version()), s.engine.stale(q), r.Err()
 	}
 	result, err := session.Execute(ctx, p, params)
-	return result, false, err
+	q := c.live.Load()
+	return result, q != nil && s.engine.stale(q), err
 }
 
 func (s *Snapshot) resident(c *compiled, params value.Row) (*flow.Result, *liveQuery) {

@@ -1,11 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/freshetdb/freshet/internal/bag"
-	"github.com/freshetdb/freshet/internal/exec"
 	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
@@ -49,7 +49,7 @@ func (executor) Run(ctx context.Context, r *Rerun) (bag.Snapshot, error) {
 		return bag.Snapshot{}, ErrClosed
 	}
 	env := expr.Env{Params: c.arguments(r.Params), Zone: c.context.zone, Now: e.options.Clock.Now()}
-	return exec.Collect(e.input(ctx, r.snapshot, env), planned.Query)
+	return e.collect(e.input(ctx, r.snapshot, env), planned.Query)
 }
 
 // noRunner is for subscriptions that want no rows.
@@ -96,7 +96,7 @@ func (e *Engine) rerun(ctx context.Context, p *pass) error {
 func (v *visit) compute(ctx context.Context, snap *snapshot) (err error) {
 	defer recoverInto(&err)
 	key, c, r := v.topic.key, v.topic.compiled, v.to.run
-	rows, err := key.runner.Run(ctx, &Rerun{
+	rows, err := cmp.Or(key.runner, Executor).Run(ctx, &Rerun{
 		SQL: key.sql, ParamTypes: c.Params, Params: key.params.Unpack(nil), Version: snap.version, compiled: c, snapshot: snap,
 	})
 	if err == nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/freshetdb/freshet/internal/catalog"
-	"github.com/freshetdb/freshet/internal/exec"
 	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/flow"
 	"github.com/freshetdb/freshet/internal/plan"
@@ -72,7 +71,7 @@ func (s *Session) query(ctx context.Context, c *compiled, query *rel.Select, par
 	}
 	if w := s.tx.writer; w != nil {
 		s.engine.reads.misses.Add(1)
-		rows, err := exec.Collect(s.engine.input(ctx, w.Reader(), s.env(params)), planned.Query)
+		rows, err := s.engine.collect(s.engine.input(ctx, w.Reader(), s.env(params)), planned.Query)
 		return selected(c.Columns, rows, 0), err
 	}
 	return s.querySnapshot(ctx, c, planned.Query, params)
@@ -99,7 +98,7 @@ func (s *Session) querySnapshot(ctx context.Context, c *compiled, q *plan.Query,
 		return Result{}, ErrClosed
 	}
 	e.reads.misses.Add(1)
-	rows, err := exec.Collect(e.input(ctx, snap, s.env(params)), q)
+	rows, err := e.collect(e.input(ctx, snap, s.env(params)), q)
 	return selected(c.Columns, rows, snap.version), err
 }
 

@@ -18,6 +18,7 @@ func (e *Engine) Stats() Stats {
 		Budget: e.options.Budget, Subscriptions: e.reads.subscriptions.Load(),
 	}
 	s.Fills = e.fills.stats()
+	s.Sources = e.sources.Stats()
 	return s
 }
 

@@ -37,6 +37,7 @@ type topic struct {
 	// Guarded by the hub's lock.
 	state   state
 	failure error // flow.ErrStale sends its subscriptions to a new topic; any other ends them
+	starved bool  // its entry is, so it has runs meanwhile; set under both locks
 	members int
 	waiting roster    // for the state to change
 	changes []*change // to the state, while some member has yet to come for it
@@ -75,7 +76,7 @@ func (t *topic) refresh() bool {
 	return t.state.result != before || t.failure != nil
 }
 
-func (t *topic) pending() bool { return t.key.runner == nil && t.state == state{} }
+func (t *topic) pending() bool { return t.key.runner == nil && !t.starved && t.state == state{} }
 
 // current returns the state of a topic that is not pending. A rerun's is a promise, which stands until a table changes.
 func (h *hub) current(t *topic) state {
@@ -143,14 +144,9 @@ func (e *Engine) dropTopic(t *topic) {
 		}
 		e.graph.Unpin(t.entry)
 	}
-	if t.key.runner != nil {
-		h.tabled--
+	if t.key.runner != nil || t.starved {
 		h.mu.Lock()
-		for _, id := range t.tableIDs {
-			if delete(h.byTable[id], t); len(h.byTable[id]) == 0 {
-				delete(h.byTable, id)
-			}
-		}
+		h.untable(t)
 		h.mu.Unlock()
 	}
 	if h.topics[t.key] == t {

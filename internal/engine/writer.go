@@ -66,7 +66,10 @@ func (w *writer) undoTo(n int) {
 // rollback returns once all that the writer could have read is visible. Otherwise a client that was told of a
 // duplicate key could look for that row and not find it.
 func (w *writer) rollback() {
-	e, read := w.engine, w.engine.newest.version
+	e := w.engine
+	numbering := e.sources.startNumbering()
+	read := e.newest.version
+	numbering.end()
 	w.undoTo(0)
 	w.unlock()
 	_ = e.awaitApplied(read) // a failure is reported to those who commit
@@ -95,7 +98,10 @@ func (w *writer) commit() (version uint64, err error) {
 	if err != nil {
 		return 0, err
 	}
+	numbering := e.sources.startNumbering()
+	defer numbering.end()
 	if version = n.version; c.Empty {
+		numbering.end()
 		// It may have read commits that are not visible yet, and must not be acknowledged before they are.
 		locked = false
 		w.unlock()
@@ -123,6 +129,7 @@ func (w *writer) commit() (version uint64, err error) {
 				n.lastByUser = version
 			}
 			locked = false
+			numbering.end()
 			w.unlock()
 		}
 	})

@@ -70,8 +70,8 @@ type Graph struct {
 	orphans   queue[*Entry] // were released and never read
 	lru       evict.LRU[*Entry]
 
-	awaited  map[*Entry]chan struct{}
-	replicas map[catalog.ID]*replica
+	awaited map[*Entry]chan struct{}
+	remote  remoteState
 
 	fills fills
 	step

@@ -100,7 +100,10 @@ func (g *Graph) Revises(reply Reply) bool {
 }
 
 // Deliver takes in a reply. The caller goes on to Commit if it revises anything, and else to Work.
-func (g *Graph) Deliver(reply Reply) {
+func (g *Graph) Deliver(reply Reply, revises bool) {
+	if revises {
+		g.noteRevised(reply.Load.Table)
+	}
 	switch l := reply.Load; {
 	case !g.wanted(l):
 		return

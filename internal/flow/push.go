@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/freshetdb/freshet/internal/catalog"
 	"github.com/freshetdb/freshet/internal/expr"
 	"github.com/freshetdb/freshet/internal/plan"
@@ -13,6 +15,7 @@ import (
 // Push takes in a change from the table's source.
 func (g *Graph) Push(t *catalog.Table, change RemoteRow) {
 	r := g.replicaOf(t)
+	g.noteRevised(t)
 	m := r.imageOf(change.Key)
 	if r.accepts(m, change) {
 		m.pushed = true
@@ -26,6 +29,7 @@ func (g *Graph) Push(t *catalog.Table, change RemoteRow) {
 // Invalidate says that the row with a primary key may have changed, or any row if the key is nil.
 func (g *Graph) Invalidate(t *catalog.Table, key value.Row, how source.Reconstruction) {
 	r := g.replicaOf(t)
+	g.noteRevised(t)
 	var encoded string
 	if key == nil {
 		r.reset = r.tick()
@@ -61,6 +65,18 @@ func (g *Graph) Refresh(t *catalog.Table) {
 			s.refresh(g)
 		}
 	})
+}
+
+func (g *Graph) noteRevised(t *catalog.Table) {
+	if !slices.Contains(g.remote.revised, t.ID) {
+		g.remote.revised = append(g.remote.revised, t.ID)
+	}
+}
+
+// TakeRevised returns the remote tables whose rows may have changed since it was last called.
+func (g *Graph) TakeRevised() (ids []catalog.ID) {
+	ids, g.remote.revised = g.remote.revised, nil
+	return ids
 }
 
 func (g *Graph) setOutdated(r *replica, outdated bool) {

@@ -9,6 +9,16 @@ import (
 	"github.com/freshetdb/freshet/internal/value"
 )
 
+// remoteState is the graph's state for remote tables. Its maps are nil until there is one.
+type remoteState struct {
+	replicas map[catalog.ID]*replica
+	clock    uint64 // orders the changes of images and the starts of loads
+	revised  []catalog.ID
+	hungry   map[*Fill]*hunger
+}
+
+const noLoad uint64 = math.MaxUint64
+
 // A replica is what the graph knows of a remote table: one image of each row that a subset holds, so that a pushed
 // change finds the row that it replaces, and no two subsets have different rows for one key.
 //
@@ -20,8 +30,7 @@ type replica struct {
 	images    map[string]*image // by primary key
 	routing   *image            // whose change subsets are receiving
 
-	// clock orders the changes of images and the starts of loads.
-	clock  uint64
+	clock  *uint64
 	reset  uint64 // images from before then may have missed changes
 	floor  uint64 // the log no longer serves a load from before then
 	loads  queue[*Load]
@@ -68,19 +77,22 @@ func (m *image) size() int {
 
 // replicaOf returns the replica of a table of the present catalog.
 func (g *Graph) replicaOf(t *catalog.Table) *replica {
-	if r := g.replicas[t.ID]; r != nil && g.serves(r) {
+	if r := g.remote.replicas[t.ID]; r != nil && g.serves(r) {
 		return r
 	}
-	if g.replicas == nil {
-		g.replicas = map[catalog.ID]*replica{}
+	if g.remote.replicas == nil {
+		g.remote.replicas, g.remote.hungry = map[catalog.ID]*replica{}, map[*Fill]*hunger{}
 	}
-	for id, r := range g.replicas {
+	for id, r := range g.remote.replicas {
 		if !g.serves(r) {
-			delete(g.replicas, id)
+			delete(g.remote.replicas, id)
 		}
 	}
-	r := &replica{table: t, versioned: t.Remote.Version != "", images: map[string]*image{}, probes: map[string]*Load{}}
-	g.replicas[t.ID] = r
+	r := &replica{
+		table: t, versioned: t.Remote.Version != "", clock: &g.remote.clock,
+		images: map[string]*image{}, probes: map[string]*Load{},
+	}
+	g.remote.replicas[t.ID] = r
 	return r
 }
 
@@ -91,8 +103,8 @@ func (g *Graph) serves(r *replica) bool {
 }
 
 func (r *replica) tick() uint64 {
-	r.clock++
-	return r.clock
+	*r.clock++
+	return *r.clock
 }
 
 func (r *replica) imageOf(key string) *image {
@@ -138,7 +150,7 @@ func (r *replica) store(m *image, to RemoteRow) {
 	if m.logs > 0 {
 		r.logBytes += len(to.Row) - len(m.Row)
 	}
-	m.Row, m.Version, m.at = to.Row, to.Version, r.clock
+	m.Row, m.Version, m.at = to.Row, to.Version, *r.clock
 }
 
 func (r *replica) note(m *image) {
@@ -166,7 +178,7 @@ func (r *replica) oldestLoad() uint64 {
 			return l.since
 		}
 	}
-	return math.MaxUint64
+	return noLoad
 }
 
 func (r *replica) trimLog() {

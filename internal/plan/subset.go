@@ -39,6 +39,17 @@ type Condition struct {
 // NotNull is the Op of IS NOT NULL, whose Value is NULL.
 const NotNull = expr.Not
 
+// TableOf returns the table, local or remote, that a node itself reads, or nil.
+func TableOf(n Node) *catalog.Table {
+	switch n := n.(type) {
+	case *Scan:
+		return n.Table
+	case *Subset:
+		return n.Table
+	}
+	return nil
+}
+
 // Seal sets Alone, and returns s.
 func (s *Subset) Seal() *Subset {
 	alone := *s

@@ -106,7 +106,7 @@ func (s *Source) deliver(replies []flow.Reply) {
 				return false
 			}
 			r.Load.Note = nil
-			g.Deliver(r)
+			g.Deliver(r, mayRevise)
 			return true
 		})
 	}

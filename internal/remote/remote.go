@@ -4,6 +4,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -30,6 +31,7 @@ type Host interface {
 
 // An Attachment is a source and how it is to be used.
 type Attachment struct {
+	Name   string
 	Source source.Source
 	Config source.Config
 }
@@ -58,13 +60,17 @@ type Source struct {
 }
 
 // Attach checks the settings. It returns nil if there are no sources.
-func Attach(attachments map[string]Attachment, host Host, logger *slog.Logger) (Sources, error) {
+func Attach(attachments []Attachment, host Host, logger *slog.Logger) (Sources, error) {
 	if len(attachments) == 0 {
 		return nil, nil
 	}
 	sources := Sources{}
-	for name, a := range attachments {
+	for _, a := range attachments {
+		name := a.Name
 		config, err := WithDefaults(a.Config)
+		if sources[name] != nil {
+			err = errors.New("the name is given twice")
+		}
 		if err != nil {
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "source %q: %v", name, err)
 		}

@@ -169,3 +169,25 @@ func TestOriginsAndHosts(t *testing.T) {
 		contains(t, s.query("", public, http.Header{"Host": {"db.example"}, "Origin": {"https://db.example"}}), want)
 	}
 }
+
+func TestAUserSeesNoOtherUsersKeys(t *testing.T) {
+	s := start(t, Config{Access: credentials()})
+	contains(t, s.live(tokenFor("bob"), `{"name": "notes"}`).next(), "classified")
+	ask := func(token, route, fields string) string {
+		response := s.request("POST", "/v1/view/"+route, token, `{"name": "notes"`+fields+`}`)
+		if response.Header.Get("Content-Type") != "application/json" {
+			return response.Status
+		}
+		return response.Status + string(must(io.ReadAll(response.Body)))
+	}
+	contains(t, ask(operatorToken, "keys", ""), `"me":"bob"`)
+	for _, route := range []string{"keys", "counts", "status", "status/live", "events", "evict", "pin", "unpin"} {
+		contains(t, ask(tokenFor("ann"), route, ""), "403")
+	}
+	for _, route := range []string{"read", "prefetch", "status"} {
+		contains(t, ask(tokenFor("ann"), route, `, "params": {"me": "bob"}`), "400")
+		if got := ask(tokenFor("ann"), route, `, "params": {}`); !strings.HasPrefix(got, "200") || strings.Contains(got, "bob") {
+			t.Errorf("%s gave %s", route, got)
+		}
+	}
+}

@@ -70,13 +70,12 @@ func (c *compiler) subsetViews(r *plan.Rerun) map[*plan.Query]*View {
 	return views
 }
 
-// Detached returns a result that no entry has, and that is superseded from the start.
+// Detached returns a result that no entry has.
 func Detached(rows bag.Snapshot, failure error) *Result {
 	r := &Result{Rows: rows}
 	if failure != nil {
 		r.Rows, r.err = bag.Snapshot{}, faultOf(failure).err()
 	}
-	r.superseded.Store(&closed)
 	r.charged.Store(-1 << 62)
 	return r
 }

@@ -23,10 +23,9 @@ type Result struct {
 	Rows bag.Snapshot
 	err  *sqlerr.Error
 	// before is the result that readers of the last version get, until all views have flipped to this one's.
-	before     atomic.Pointer[Result]
-	moreMemos  atomic.Pointer[memoList]
-	charged    atomic.Int64 // negative once retired
-	superseded atomic.Pointer[chan struct{}]
+	before    atomic.Pointer[Result]
+	moreMemos atomic.Pointer[memoList]
+	charged   atomic.Int64 // negative once retired
 }
 
 const resultSize = int64(unsafe.Sizeof(Result{}))
@@ -71,20 +70,6 @@ func (r *Result) at(version uint64) *Result {
 	return r
 }
 
-var closed = make(chan struct{})
-
-func init() { close(closed) }
-
-// Superseded returns a channel that is closed once the entry has changed, is pending or is gone.
-func (r *Result) Superseded() <-chan struct{} {
-	if ch := r.superseded.Load(); ch != nil {
-		return *ch
-	}
-	ch := make(chan struct{})
-	r.superseded.CompareAndSwap(nil, &ch)
-	return *r.superseded.Load()
-}
-
 func (g *Graph) publishLater(e *Entry) {
 	if e.read && !e.publishing {
 		e.publishing, g.publishing = true, append(g.publishing, e)
@@ -107,12 +92,7 @@ func (g *Graph) publish(version uint64) {
 			e.result.Load().before.Store(nil)
 		}
 	}
-	for _, r := range g.retiring {
-		if ch := r.superseded.Swap(&closed); ch != nil {
-			close(*ch)
-		}
-	}
-	g.publishing, g.retiring = reuse(g.publishing), reuse(g.retiring)
+	g.publishing = reuse(g.publishing)
 }
 
 func (g *Graph) setResult(e *Entry, r *Result) {
@@ -125,7 +105,6 @@ func (g *Graph) setResult(e *Entry, r *Result) {
 	}
 	if old != nil {
 		g.bytes.Add(-old.charged.Swap(math.MinInt64 / 2))
-		g.retiring = append(g.retiring, old)
 	}
 	if old != nil && r != nil && old.err != r.err {
 		g.fills.turned = append(g.fills.turned, e)

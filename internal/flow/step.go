@@ -24,7 +24,6 @@ type step struct {
 	dirty          [][]*Entry // by height
 	lowest         int        // no lower height has a dirty entry
 	publishing     []*Entry
-	retiring       []*Result
 	changed        []*Entry // are watched
 	doomed         []*Entry
 	grown          *Entry  // the biggest entry that grew

@@ -37,7 +37,7 @@ func settings(seed uint64) flow.Options {
 	}
 }
 
-type tally struct{ queries, invalid, results, withRows, errors, commitsDuringFills int }
+type tally struct{ queries, invalid, results, withRows, errors, commitsDuringFills, subsets int }
 
 // A finding is the first thing that went wrong. Findings of one class likely have one cause.
 type finding struct {
@@ -88,6 +88,8 @@ func simulate(script sqlgen.Script, seed uint64, counts *tally) (found *finding)
 	}()
 	s := &simulation{Rand: rand.New(rand.NewPCG(seed, 2)), tally: counts, options: settings(seed), now: sqlgen.Epoch}
 	s.options.WantIndex = func(r flow.IndexRequest) { s.wanted = append(s.wanted, r) }
+	s.options.Fills = fillLimits(seed)
+	s.options.Observer = newWitness(s.options.Fills)
 	s.database = newDatabase(s.options.Rows)
 	s.bigJoin = int(seed % 2) // at 1, every join that can be a delta join is
 	s.graph = flow.New(s.options, s.data(), 0)
@@ -232,6 +234,8 @@ func (s *simulation) interfere() {
 		s.buildIndex()
 	case n < 66:
 		s.drain()
+	case n < 74:
+		s.steer(r)
 	default:
 		for range 1 + s.IntN(8) {
 			s.graph.Work()
@@ -274,11 +278,12 @@ func (s *simulation) check() {
 	for _, r := range s.readers {
 		if r.pinned != nil && r.pinned.Err() != nil {
 			err := r.pinned.Err()
-			if !errors.Is(err, flow.ErrStale) && (s.options.Budget == ampleBudget || !sqlerr.Is(err, sqlerr.OutOfMemory)) {
+			if !errors.Is(err, flow.ErrStale) && !s.stoppedByGuardrail(err) && (s.options.Budget == ampleBudget || !sqlerr.Is(err, sqlerr.OutOfMemory)) {
 				fail("an entry that ended", "%s\n%v", r.sql, err)
 			}
 			s.unpin(r)
 		}
+		s.checkFill(r)
 		if r.filling() && !s.graph.Busy() {
 			fail("a fill with no work left", "%s", r.sql)
 		}
@@ -348,7 +353,9 @@ func (s *simulation) finish() {
 	for _, r := range s.readers {
 		s.unpin(r)
 	}
+	s.drain()
 	s.graph.EvictAll()
+	s.checkAllReported()
 	if u := s.graph.Usage(); u.Entries != 0 || u.Bytes != 0 {
 		fail("a leak", "%+v", u)
 	}

@@ -45,7 +45,7 @@ func TestEntriesAgreeWithTheExecutor(t *testing.T) {
 		t.Errorf("%s:\n%s", path, text)
 	}
 	t.Logf("%+v", counts)
-	if counts.withRows*3 < counts.results || counts.errors == 0 || counts.commitsDuringFills == 0 {
+	if counts.withRows*3 < counts.results || counts.errors == 0 || counts.commitsDuringFills == 0 || counts.subsets == 0 {
 		t.Error("the histories reach too little for this to be a test")
 	}
 }

@@ -25,4 +25,7 @@ type Stats struct {
 	Fills Fills `json:"fills"`
 
 	Sources map[string]Source `json:"sources" label:"source"`
+
+	PlanCache PlanCache `json:"plan_cache"`
+	Updates   Updates   `json:"updates"`
 }

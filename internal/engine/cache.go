@@ -22,7 +22,6 @@ const longestCached = 16 << 10
 
 // statementCache spares a text whose shape comes again its parsing and planning. A text that has no shape is its own.
 type statementCache struct {
-	opened   sync.Once
 	cache    *plancache.Cache[[]*statement]
 	altered  *atomic.Uint64 // the engine's
 	emptied  atomic.Uint64  // what that was when the cache was last emptied
@@ -32,12 +31,13 @@ type statementCache struct {
 	views recent[*flow.View, struct{}] // of the queries that were run once, and not prepared
 }
 
+func (c *statementCache) open(e *Engine) {
+	c.cache, c.altered = plancache.New[[]*statement](e.options.PlanCache, e.options.Clock.Now), &e.altered
+}
+
 // plans returns the cache, less what a schema change has outdated. That only frees memory and tells OnEvict: a
 // statement is bound anew under each schema, wherever it is kept.
 func (c *statementCache) plans() *plancache.Cache[[]*statement] {
-	c.opened.Do(func() {
-		c.cache, c.altered = plancache.New[[]*statement](PlanCacheOptions{}, systemClock{}.Now), new(atomic.Uint64)
-	})
 	if was, now := c.emptied.Load(), c.altered.Load(); was != now && c.emptied.CompareAndSwap(was, now) {
 		c.cache.Evict(plancache.Schema, func(CachedPlan) bool { return true })
 	}

@@ -19,7 +19,8 @@ import (
 //
 // Otherwise it applies its batch, joins the open group and lets go of the write lock. The first in a group leads
 // it: when the group before has been synced, it closes its own, snapshots the store, syncs, and runs one step for
-// the whole group, while the next leader syncs.
+// the whole group, while the next leader syncs. A commit that may wait for others joins a group too, sync or no sync:
+// see batch.
 
 // An epoch is commits on their way to the graph.
 type epoch struct {
@@ -28,6 +29,7 @@ type epoch struct {
 	changes  [][]table.Change
 	replaced []catalog.ID
 	altered  bool // by a user's schema change
+	pace     pace // of a single commit
 }
 
 func (ep *epoch) add(next *epoch) {
@@ -42,8 +44,9 @@ func (ep *epoch) reset() {
 
 type group struct {
 	epoch
-	done chan struct{}
-	err  error
+	batch *batch // nil unless its leader waits
+	done  chan struct{}
+	err   error
 }
 
 type commitGroups struct {
@@ -64,6 +67,7 @@ func (g *commitGroups) wait() error {
 	if last == nil {
 		return nil
 	}
+	g.hurry(last)
 	<-last.done
 	return last.err
 }
@@ -91,7 +95,7 @@ const bulk = 2048
 // commit applies a batch and makes it visible. It calls unlock, with whether the batch was applied, as soon as the
 // write lock is no longer needed.
 func (e *Engine) commit(batch store.Batch, ep *epoch, unlock func(applied bool)) error {
-	if e.syncs {
+	if e.syncs || e.modes != nil && e.needsGroup(ep) {
 		return e.commitInGroup(batch, ep, unlock)
 	}
 	if ep.altered || len(ep.changes[0]) > bulk {
@@ -119,13 +123,17 @@ func (e *Engine) commit(batch store.Batch, ep *epoch, unlock func(applied bool))
 	return nil
 }
 
-// commitBulk lets fills and queries go on from a snapshot while the batch is applied.
-func (e *Engine) commitBulk(batch store.Batch, ep *epoch) error {
+// readFromSnapshot lets fills and queries go on at the visible version while the store moves ahead.
+func (e *Engine) readFromSnapshot() {
 	e.step(func() {
 		snap := e.snapshotLocked()
 		e.graph.ReadFrom(snap)
 		e.snapshots.release(snap)
 	})
+}
+
+func (e *Engine) commitBulk(batch store.Batch, ep *epoch) error {
+	e.readFromSnapshot()
 	err := e.groups.apply(e.store, batch)
 	if err == nil {
 		e.step(func() { e.publish(ep, nil) })
@@ -142,14 +150,23 @@ func (e *Engine) awaitApplied(version uint64) error {
 }
 
 func (e *Engine) commitInGroup(batch store.Batch, ep *epoch, unlock func(applied bool)) error {
+	gone := ep.pace.gone
 	g, leads, err := e.groups.join(e.store, batch, ep)
 	if unlock(err == nil); err != nil {
 		return err
 	}
 	if leads {
+		if g.batch != nil {
+			e.gather(g, gone)
+		}
 		e.lead(g)
 	}
-	<-g.done
+	select {
+	case <-g.done:
+	case <-gone:
+		e.groups.hurry(g)
+		<-g.done
+	}
 	return g.err
 }
 
@@ -164,6 +181,7 @@ func (g *commitGroups) join(s store.Store, batch store.Batch, ep *epoch) (_ *gro
 		g.last = g.open
 	}
 	g.open.add(ep)
+	g.open.admit(ep, leads)
 	return g.open, leads, nil
 }
 
@@ -176,7 +194,10 @@ func (e *Engine) lead(g *group) {
 	snap := e.snapshots.take(e.store, g.schema, g.version)
 	groups.mu.Unlock()
 
-	if g.err == nil {
+	if g.batch != nil {
+		e.modes.seal(g)
+	}
+	if g.err == nil && e.syncs {
 		if err := e.store.Sync(); err != nil {
 			groups.mu.Lock()
 			groups.failure = fmt.Errorf("commit: %w", err)

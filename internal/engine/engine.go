@@ -52,6 +52,8 @@ type Options struct {
 	LockTimeout time.Duration
 	// IdleTimeout is how long a transaction may sit idle on the write lock while another waits for it.
 	IdleTimeout time.Duration
+	PlanCache   PlanCacheOptions
+	Updates     UpdateModes
 	Clock       Clock
 	Sources     []SourceAttachment
 	Logger      *slog.Logger
@@ -94,6 +96,7 @@ type Engine struct {
 	lock   writeLock
 	newest writerState // guarded by the write lock
 	groups commitGroups
+	modes  *modes // nil if every table is in tuple mode
 
 	graphMu  sync.Mutex
 	urgent   atomic.Int32 // goroutines waiting for graphMu that are not just going on with a fill
@@ -141,6 +144,7 @@ func Open(dir string, options Options) (*Engine, error) {
 	if e.sources.Sources, err = remote.Attach(options.Sources, sourceHost{e}, options.Logger); err != nil {
 		return nil, err
 	}
+	e.statements.open(e)
 
 	budget := options.Budget
 	if dir == Memory {
@@ -158,6 +162,7 @@ func Open(dir string, options Options) (*Engine, error) {
 		return nil, errors.Join(err, e.store.Close())
 	}
 	e.schema.Store(e.newest.schema)
+	e.openModes()
 	data := flow.Data{Store: e.store, Catalog: e.newest.schema.catalog}
 	if e.syncs {
 		e.snapshots.current = e.snapshots.take(e.store, e.newest.schema, e.newest.version)

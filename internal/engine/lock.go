@@ -13,6 +13,7 @@ import (
 type writeLock struct {
 	token    chan struct{} // full while the lock is held
 	spinners spinners
+	waiting  atomic.Int32
 	// idle is the holder while it is between statements. Whoever swaps it out owns the writer.
 	idle atomic.Pointer[idleWriter]
 }
@@ -40,6 +41,11 @@ func (l *writeLock) tryAcquire() bool {
 // acquire waits for the lock. A timeout of 0 is for work in the background, which waits as long as it takes and
 // throws nobody out.
 func (l *writeLock) acquire(ctx, life context.Context, timeout time.Duration) error {
+	if l.tryAcquire() {
+		return nil
+	}
+	l.waiting.Add(1)
+	defer l.waiting.Add(-1)
 	if l.spinners.spin(l.tryAcquire) {
 		return nil
 	}

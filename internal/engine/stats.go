@@ -19,6 +19,7 @@ func (e *Engine) Stats() Stats {
 	}
 	s.Fills = e.fills.stats()
 	s.Sources = e.sources.Stats()
+	s.PlanCache, s.Updates = e.planStats(), e.updateStats()
 	return s
 }
 

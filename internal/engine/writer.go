@@ -118,6 +118,9 @@ func (w *writer) commit() (version uint64, err error) {
 	if e.sizes.count(w, ep) && ep.schema == n.schema {
 		ep.schema = &schema{n.schema.catalog, n.schema.since}
 	}
+	if e.modes != nil {
+		ep.pace = e.paceOf(w.Context, ep)
+	}
 	n.counters.reserve(w, version)
 	if c, err = w.Finish(); err != nil { // again, for the records
 		return 0, err

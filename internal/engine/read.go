@@ -198,7 +198,7 @@ func NewForm[T any](description any) Form[T] { return flow.NewForm[T](descriptio
 // Remember keeps a form of an entry's result, such as its encoding, for as long as the result is current. The bytes
 // are charged to the budget.
 func Remember[T any](e *Engine, r *flow.Result, form Form[T], items []T, bytes int) {
-	if form.Remember(e.graph, r, items, bytes); e.graph.OverBudget() {
+	if form.Remember(e.graph, r, items, bytes); e.graph.NeedsTrim(r) {
 		e.step(e.graph.Trim)
 	}
 }

@@ -15,6 +15,7 @@ func (g *Graph) check() {
 		if v == nil {
 			continue
 		}
+		v.checkResidence()
 		for e := range v.entries.all() {
 			entries, bytes = entries+1, bytes+int64(e.bytes)
 			e.check(waiting)
@@ -30,6 +31,24 @@ func (g *Graph) check() {
 		"entries hold more than is charged, or left interests behind")
 }
 
+func (v *View) checkResidence() {
+	var bytes, results int64
+	var holds, evictable int
+	for e := range v.entries.all() {
+		bytes, results = bytes+int64(e.bytes), results+value.Boolean(e.result.Load() != nil).Int()
+		for range e.allHolds() {
+			holds++
+		}
+		if e.evictable() && v.pool != nil {
+			evictable++
+			invariant(v.pool.seats[e.seats[inView]-1].entry == e, "an entry is not in its seat")
+		}
+	}
+	invariant(bytes == v.bytes && results == v.results && holds == v.holds, "a view's totals are not those of its entries")
+	invariant(v.pool == nil || v.pool.len() == evictable, "a view's pool has entries that are not evictable")
+	invariant(v.rules.MaxKeys == 0 || evictable <= v.rules.MaxKeys, "a view has %d keys, past its cap", evictable)
+}
+
 func (e *Entry) check(waiting map[*holder]int) {
 	holds := 0
 	for h := range e.allHolds() {
@@ -40,7 +59,7 @@ func (e *Entry) check(waiting map[*holder]int) {
 	}
 	invariant(e.failure == nil && !e.dirty && !e.publishing, "an entry is left over from its step")
 	invariant(holds <= e.refs, "an entry has %d holds and %d references", holds, e.refs)
-	invariant(!e.inLRU.Linked() || e.refs == 0, "an entry with %d references is evictable", e.refs)
+	invariant(!e.evictable() || e.refs == 0 && e.view.graph.pool.seats[e.seats[inGraph]-1].entry == e, "an entry with %d references is evictable", e.refs)
 	invariant((e.result.Load() != nil) == (e.read && !e.pending), "a result is published while pending, or is missing")
 	invariant(e.bytes >= entrySize+e.rows.Size(), "an entry is charged %d bytes", e.bytes)
 	for it := range e.rows.All() {

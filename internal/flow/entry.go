@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/freshetdb/freshet/evict"
 	"github.com/freshetdb/freshet/internal/bag"
-	"github.com/freshetdb/freshet/internal/evict"
 	"github.com/freshetdb/freshet/internal/value"
 )
 
@@ -29,14 +29,15 @@ type Entry struct {
 	// waker is the one holder that has anything new, if the entry is dirty and that is so.
 	waker *holder
 
-	holds     *hold    // the list of those that get its whole delta
-	selective *holders // the others
-	refs      int      // holds and pins
-	inLRU     evict.Link[*Entry]
-	inViewLRU *evict.Link[*Entry]
+	holds     *hold       // the list of those that get its whole delta
+	selective *holders    // the others
+	refs      int         // holds and pins
+	seats     [2]evict.ID // in the graph's pool and its view's, from 1
+	account
 
-	read       bool // by a client, so its result is published and outlives its references
-	pending    bool // a fill in it or beneath it is unfinished
+	cause      Cause // of its eviction, or of the one that orphaned it
+	read       bool  // by a client, so its result is published and outlives its references
+	pending    bool  // a fill in it or beneath it is unfinished
 	dirty      bool
 	postponed  bool
 	publishing bool
@@ -76,10 +77,9 @@ func (g *Graph) newEntry(v *View, key string) *Entry {
 	} else {
 		e.key, e.bytes = value.Packed(strings.Clone(key)), e.bytes+len(key)
 	}
-	e.inLRU.Item = e
 	v.entries.insert(e)
 	g.entries.Add(1)
-	g.bytes.Add(int64(e.bytes))
+	v.charge(e.bytes)
 	return e
 }
 

@@ -97,6 +97,7 @@ func (g *Graph) startFill(v *View, key value.Packed, exists bool) *Entry {
 		g.meter(f, 0, func() { f.Entry = g.acquire(v, string(key)) })
 	}
 	e := f.Entry
+	g.watch(v)
 	if e.read = true; e.refs == 1 {
 		g.started = e
 	}
@@ -216,6 +217,7 @@ func (g *Graph) endFill(f *Fill) {
 	g.announce(f)
 	g.dequeue(f)
 	delete(g.fills.byEntry, f.Entry)
+	f.Entry.cost = max(f.Entry.cost, saturated(f.Work))
 	g.options.Observer.FillEnded(f)
 }
 

@@ -14,8 +14,8 @@ import (
 	"time"
 	"weak"
 
+	"github.com/freshetdb/freshet/evict"
 	"github.com/freshetdb/freshet/internal/catalog"
-	"github.com/freshetdb/freshet/internal/evict"
 	"github.com/freshetdb/freshet/internal/store"
 	"github.com/freshetdb/freshet/internal/table"
 	"github.com/freshetdb/freshet/internal/value"
@@ -25,8 +25,16 @@ import (
 type Options struct {
 	// Budget is how many bytes the entries may hold.
 	Budget int64
-	// MaxKeys caps the unpinned keys that are resident for each view, unless it is 0.
-	MaxKeys int
+	// Past SoftBudget, Work evicts. TotalKeys caps the unpinned keys of all views together. Either may be 0.
+	SoftBudget int64
+	TotalKeys  int
+	MaxKeys    int
+	// Rules are for each view that has not its own. Their Policy, LRU by default, also chooses between views.
+	Rules Rules
+	// Now is called only under a TTL.
+	Now func() time.Time
+	// PolicyFailed, if set, is told of a policy that LRU has replaced.
+	PolicyFailed func(name string, cause any)
 	// Chunk is how many rows a step reads for fills before it lets commits in.
 	Chunk int
 	// Rows estimates a table's size.
@@ -68,14 +76,19 @@ type Graph struct {
 
 	postponed queue[*Entry] // have work left
 	orphans   queue[*Entry] // were released and never read
-	lru       evict.LRU[*Entry]
+
+	pool      pool
+	watched   []*View
+	swollen   *View // one that is past its soft limit
+	checkedAt int64 // the bytes when the watched views were last held to their limits
+	evictions tallies
 
 	awaited map[*Entry]chan struct{}
 	remote  remoteState
 
 	fills fills
 	step
-	entries, bytes, evictions atomic.Int64
+	entries, bytes atomic.Int64
 }
 
 // New returns an empty graph over data at a version.
@@ -87,6 +100,12 @@ func New(options Options, data Data, version uint64) *Graph {
 	if g.fills.byEntry = map[*Entry]*Fill{}; options.Observer == nil {
 		g.options.Observer = unobserved{}
 	}
+	if options.Rules.Policy.New == nil {
+		g.options.Rules.Policy = evict.LRU
+	}
+	g.options.Rules.MaxKeys += options.MaxKeys
+	g.pool = pool{graph: g, factory: g.options.Rules.Policy}
+	g.evictions.of(g.pool.factory.Name)
 	g.version.Store(version)
 	return g
 }
@@ -98,7 +117,7 @@ func (g *Graph) Version() uint64 { return g.version.Load() }
 type Usage struct{ Entries, Bytes, Evictions int64 }
 
 // Usage is lock-free.
-func (g *Graph) Usage() Usage { return Usage{g.entries.Load(), g.bytes.Load(), g.evictions.Load()} }
+func (g *Graph) Usage() Usage { return Usage{g.entries.Load(), g.bytes.Load(), g.evictions.total()} }
 
 // An Epoch is one commit or a group of them.
 type Epoch struct {
@@ -152,11 +171,14 @@ func (g *Graph) Unpin(e *Entry) {
 }
 
 // Busy reports whether Work has anything to do.
-func (g *Graph) Busy() bool { return g.postponed.len()+g.orphans.len() > 0 }
+func (g *Graph) Busy() bool { return g.postponed.len()+g.orphans.len() > 0 || g.shedding() }
 
 // Work does one step of the fills in progress, taking them in turn.
 func (g *Graph) Work() {
 	g.begin()
+	if g.shedding() {
+		g.shed()
+	}
 	for g.budget > 0 && g.postponed.len() > 0 {
 		e := g.postponed.pop()
 		e.postponed = false

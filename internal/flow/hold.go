@@ -51,6 +51,7 @@ func (h *holder) take(p *pass, v *View, key []byte) hold {
 	if inner.pending {
 		h.waiting++
 	}
+	p.entry.view.countHold(v, 1)
 	return hold{inner: inner, holder: h}
 }
 
@@ -98,6 +99,7 @@ func (h *hold) drop(g *Graph) {
 	if h.inner.pending {
 		h.holder.waiting--
 	}
+	h.holder.entry.view.countHold(h.inner.view, -1)
 	g.release(h.inner)
 }
 

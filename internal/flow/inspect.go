@@ -57,7 +57,7 @@ func (g *Graph) EvictKey(v *View, key value.Packed) bool {
 		return false
 	}
 	g.begin()
-	g.evict(e)
+	g.evict(e, ByHand)
 	g.finish(g.Version())
 	return true
 }

@@ -75,6 +75,7 @@ func (l *leaf) pull(p *pass) (out delta, ready bool) {
 		out = l.inbox[:0]
 	}
 	for _, c := range l.inbox {
+		p.arrived, p.gained = p.arrived+1, p.gained+c.weight
 		out = l.emit(p, out, c.row, c.weight)
 		// An update of other columns stops here.
 		if n := len(out); n >= 2 && out[n-1].weight == -out[n-2].weight && out[n-1].sameRow(out[n-2]) {

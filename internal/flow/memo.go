@@ -51,7 +51,8 @@ func (f Form[T]) Remember(g *Graph, r *Result, items []T, bytes int) {
 	} else {
 		return
 	}
-	if r.charged.Add(int64(bytes)) > 0 {
-		g.bytes.Add(int64(bytes))
+	if words := int64(bytes+memoWord-1) / memoWord; r.memoWords.Add(int32(words)) > 0 {
+		r.view.memos.Add(words * memoWord)
+		g.bytes.Add(words * memoWord)
 	}
 }

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"github.com/freshetdb/freshet/internal/bag"
-	"github.com/freshetdb/freshet/internal/evict"
 )
 
 // release gives up one reference. Only entries with none are evicted, so an eviction never breaks another entry.
@@ -11,24 +10,22 @@ func (g *Graph) release(e *Entry) {
 		return
 	}
 	if !e.read || e.pending {
+		e.cause = g.evicting
 		g.orphans.push(e)
 		return
 	}
-	g.lru.Add(&e.inLRU)
-	if g.options.MaxKeys > 0 {
-		if e.inViewLRU == nil {
-			e.inViewLRU = &evict.Link[*Entry]{Item: e}
-		}
-		if e.view.lru.Add(e.inViewLRU); e.view.lru.Len() > g.options.MaxKeys {
-			g.crowded = append(g.crowded, e.view)
-		}
-	}
+	g.pool.add(e)
+	g.seatInView(e)
 }
+
+func (e *Entry) evictable() bool { return e.seats[inGraph] != 0 }
 
 // protect makes an entry safe from eviction.
 func (g *Graph) protect(e *Entry) {
-	if g.lru.Remove(&e.inLRU); e.inViewLRU != nil {
-		e.view.lru.Remove(e.inViewLRU)
+	if e.cause = 0; e.evictable() {
+		if g.pool.remove(e); e.view.pool != nil {
+			e.view.pool.remove(e)
+		}
 	}
 }
 
@@ -37,7 +34,7 @@ func (g *Graph) doom(e *Entry, cause error) {
 	if e.failure != nil {
 		return
 	}
-	e.failure, g.doomed = cause, append(g.doomed, e)
+	e.failure, e.cause, g.doomed = cause, 0, append(g.doomed, e)
 	for h := range e.allHolds() {
 		g.doom(h.holder.entry, cause)
 	}
@@ -47,9 +44,15 @@ func (g *Graph) free(e *Entry) {
 	if e.failure == nil {
 		e.failure = ErrStale
 	}
+	cause := e.cause
 	g.protect(e)
-	if e.root != nil {
+	if e.cause = cause; e.root != nil {
+		g.evicting = e.cause
 		e.root.close(g)
+		g.evicting = 0
+	}
+	if e.cause != 0 {
+		g.evictions.bytes[e.cause].Add(int64(e.bytes) + e.result.Load().bytes())
 	}
 	if g.setResult(e, nil); e.read {
 		g.fills.freed = append(g.fills.freed, e)
@@ -57,59 +60,37 @@ func (g *Graph) free(e *Entry) {
 	g.noteChange(e)
 	e.view.entries.remove(e)
 	g.entries.Add(-1)
-	g.bytes.Add(-int64(e.bytes))
+	e.view.charge(-e.bytes)
 	e.root, e.rows, e.faults = nil, bag.Bag{}, nil
 }
 
-func (g *Graph) evict(e *Entry) {
+func (g *Graph) evict(e *Entry, cause Cause) {
+	e.cause = cause
 	g.free(e)
-	g.evictions.Add(1)
+	g.evictions.keys[cause].Add(1)
 }
 
-func takeUse(e *Entry) bool {
-	r := e.result.Load()
-	return r != nil && r.flags.And(^uint32(wasRead))&wasRead != 0
-}
-
-// reclaim frees what is no longer needed, and then what the budget has no room for.
+// reclaim frees what is no longer needed, and then what the limits have no room for.
 func (g *Graph) reclaim() {
 	g.freeDoomed()
-	for _, v := range g.crowded {
-		for v.lru.Len() > g.options.MaxKeys {
-			g.evict(v.lru.Victim(takeUse))
-		}
+	if len(g.costly) > 0 {
+		g.dropCostly()
 	}
-	g.crowded = reuse(g.crowded)
+	if len(g.crowded) > 0 || g.options.TotalKeys > 0 {
+		g.fitKeys()
+	}
 	// Orphans go a chunk at a time, so that dropping a big query does not stall a commit.
 	for n := g.options.Chunk; n > 0 && g.orphans.len() > 0; n-- {
 		g.freeOrphan()
 	}
+	if len(g.watched) > 0 && g.checkedAt != g.bytes.Load() {
+		g.fitViews()
+	}
 	g.fitBudget()
 	if e := g.toRefuse(); e != nil {
-		g.doom(e, errTooBig)
-		g.freeDoomed()
+		g.refuse(e)
 		g.fitBudget()
 	}
-}
-
-func (g *Graph) fitBudget() {
-	for g.OverBudget() && g.canFree() {
-		g.freeOne()
-	}
-}
-
-// toRefuse picks the entry to end when all that is left is pinned. A new fill is refused at once; results that
-// are in use get some slack first.
-func (g *Graph) toRefuse() *Entry {
-	switch {
-	case !g.OverBudget():
-		return nil
-	case g.started != nil:
-		return g.started
-	case g.grown != nil && (g.grown.pending || g.bytes.Load() > g.options.Budget+g.options.Budget/4):
-		return g.grown
-	}
-	return nil
 }
 
 func (g *Graph) freeDoomed() {
@@ -120,36 +101,24 @@ func (g *Graph) freeDoomed() {
 }
 
 func (g *Graph) freeOrphan() {
-	if e := g.orphans.pop(); e.refs == 0 && e.failure == nil && !e.inLRU.Linked() {
+	if e := g.orphans.pop(); e.refs == 0 && e.failure == nil && !e.evictable() {
 		g.free(e)
 	}
 }
 
-func (g *Graph) canFree() bool { return g.orphans.len()+g.lru.Len() > 0 }
-
-func (g *Graph) freeOne() {
-	if g.orphans.len() > 0 {
-		g.freeOrphan()
-	} else {
-		g.evict(g.lru.Victim(takeUse))
-	}
-}
-
-// OverBudget reports whether a step would evict. It is lock-free.
-func (g *Graph) OverBudget() bool { return g.bytes.Load() > g.options.Budget }
-
 // EvictAll drops every entry that no pin holds, inner ones too.
 func (g *Graph) EvictAll() {
 	g.begin()
-	for g.canFree() {
-		g.freeOne()
+	for g.pool.len()+g.orphans.len() > 0 {
+		for id := 0; id < len(g.pool.seats); id++ {
+			if e := g.pool.seats[id].entry; e != nil {
+				g.evict(e, ByHand)
+			}
+		}
+		for g.orphans.len() > 0 {
+			g.freeOrphan()
+		}
 	}
-	g.finish(g.Version())
-}
-
-// Trim evicts what Remember has left no room for.
-func (g *Graph) Trim() {
-	g.begin()
 	g.finish(g.Version())
 }
 

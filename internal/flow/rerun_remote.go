@@ -76,6 +76,6 @@ func Detached(rows bag.Snapshot, failure error) *Result {
 	if failure != nil {
 		r.Rows, r.err = bag.Snapshot{}, faultOf(failure).err()
 	}
-	r.charged.Store(-1 << 62)
+	r.memoWords.Store(retired)
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/freshetdb/freshet/evict"
 	"github.com/freshetdb/freshet/internal/bag"
 	"github.com/freshetdb/freshet/internal/sqlerr"
 	"github.com/freshetdb/freshet/internal/value"
@@ -19,23 +20,38 @@ type Result struct {
 	key     value.Packed
 	memo    memo // the first
 	flags   atomic.Uint32
+	// memoWords is what its memos are charged. It is negative once the result is retired.
+	memoWords atomic.Int32
 
 	Rows bag.Snapshot
 	err  *sqlerr.Error
 	// before is the result that readers of the last version get, until all views have flipped to this one's.
 	before    atomic.Pointer[Result]
 	moreMemos atomic.Pointer[memoList]
-	charged   atomic.Int64 // negative once retired
+	view      *View // nil if it is detached
 }
 
 const resultSize = int64(unsafe.Sizeof(Result{}))
 
 // The flags of a result.
 const (
-	wasRead = 1 << iota // since eviction last looked
-	memoClaimed
-	memoReady
+	readCount   = evict.MostReads // the low bits count the reads since they were last collected, and then stay put
+	memoClaimed = readCount + 1
+	memoReady   = memoClaimed << 1
 )
+
+const (
+	memoWord = 16
+	retired  = math.MinInt32 / 2
+)
+
+// bytes is what a result that is current or nil is charged.
+func (r *Result) bytes() int64 {
+	if r == nil {
+		return 0
+	}
+	return resultSize + int64(r.memoWords.Load())*memoWord
+}
 
 // Err returns the error that the data causes in place of rows, if there is one.
 func (r *Result) Err() error {
@@ -64,8 +80,8 @@ func (r *Result) at(version uint64) *Result {
 	if r == nil || r.version > version {
 		return nil
 	}
-	if r.flags.Load()&wasRead == 0 {
-		r.flags.Or(wasRead)
+	if flags := r.flags.Load(); flags&readCount != readCount {
+		r.flags.CompareAndSwap(flags, flags+1) // if another got in first, this read can go uncounted
 	}
 	return r
 }
@@ -103,8 +119,11 @@ func (g *Graph) setResult(e *Entry, r *Result) {
 	if old == r {
 		return
 	}
-	if old != nil {
-		g.bytes.Add(-old.charged.Swap(math.MinInt64 / 2))
+	if old == nil {
+		e.view.results++
+		g.bytes.Add(resultSize)
+	} else {
+		g.retire(e, old, r != nil)
 	}
 	if old != nil && r != nil && old.err != r.err {
 		g.fills.turned = append(g.fills.turned, e)
@@ -114,14 +133,22 @@ func (g *Graph) setResult(e *Entry, r *Result) {
 	e.view.entries.show(e, r)
 }
 
+func (g *Graph) retire(e *Entry, old *Result, replaced bool) {
+	if e.Reads(); !replaced {
+		e.view.results--
+		g.bytes.Add(-resultSize)
+	}
+	if bytes := int64(old.memoWords.Swap(retired)) * memoWord; bytes != 0 {
+		e.view.memos.Add(-bytes)
+		g.bytes.Add(-bytes)
+	}
+}
+
 func (e *Entry) newResult(version uint64) *Result {
-	r := &Result{version: version, short: shorten(e.key), key: e.key}
+	r := &Result{version: version, short: shorten(e.key), key: e.key, view: e.view}
 	if old := e.result.Load(); old != nil {
 		r.before.Store(old)
-		r.flags.Store(old.flags.Load() & wasRead)
 	}
-	r.charged.Store(resultSize)
-	e.view.graph.bytes.Add(resultSize)
 	if e.faults == nil || e.faults.Empty() {
 		r.Rows = e.rows.Freeze()
 	} else {

@@ -28,9 +28,9 @@ const ampleBudget = 1 << 40
 
 func settings(seed uint64) flow.Options {
 	return flow.Options{
-		Chunk:   []int{1, 1, 3, 16, 4096}[seed%5],
-		Budget:  []int64{ampleBudget, ampleBudget, ampleBudget, 40_000}[seed%4],
-		MaxKeys: []int{0, 0, 1}[seed%3],
+		Chunk:  []int{1, 1, 3, 16, 4096}[seed%5],
+		Budget: []int64{ampleBudget, ampleBudget, ampleBudget, 40_000}[seed%4],
+		Rules:  flow.Rules{MaxKeys: []int{0, 0, 1}[seed%3]},
 		// Made-up sizes lead to plans that small tables never would.
 		Rows:       func(id catalog.ID) int64 { return []int64{10, 300, 0, 1e6, 20_000}[(seed%3+seed%4*uint64(id))%5] },
 		Invariants: true,

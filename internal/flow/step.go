@@ -26,9 +26,11 @@ type step struct {
 	publishing     []*Entry
 	changed        []*Entry // are watched
 	doomed         []*Entry
-	grown          *Entry  // the biggest entry that grew
-	started        *Entry  // the entry that Pin began to fill
-	crowded        []*View // over Options.MaxKeys
+	grown          *Entry   // the biggest entry that grew
+	started        *Entry   // the entry that Pin began to fill
+	crowded        []*View  // over Rules.MaxKeys
+	costly         []*Entry // may have cost more to maintain than to refill
+	evicting       Cause    // of the entry that is letting go of its inner ones
 	passes         []*pass
 	depth          int
 	arena          arena
@@ -86,7 +88,7 @@ func (g *Graph) run(e *Entry) {
 	p, before := g.enter(e), e.bytes
 	defer func() {
 		g.depth--
-		g.bytes.Add(int64(e.bytes - before))
+		e.view.charge(e.bytes - before)
 		if e.bytes > before && (g.grown == nil || e.bytes > g.grown.bytes) {
 			g.grown = e
 		}
@@ -98,11 +100,14 @@ func (g *Graph) run(e *Entry) {
 	if e.root == nil {
 		e.root = e.view.root.open(p)
 	}
+	budget, maintained := g.budget, !p.filling && !e.pending
 	out, ready := e.root.pull(p)
 	if !p.filling {
 		out = p.consolidate(out)
 	}
-	e.absorb(p, out)
+	if e.absorb(p, out); maintained {
+		g.bill(e, workPerRun+workPerArrival*p.arrived+int64(budget-g.budget), p.gained)
+	}
 	if flipped := e.pending == ready; len(out) > 0 || flipped {
 		if e.pending = !ready; flipped && e.read {
 			g.fills.turned = append(g.fills.turned, e)
@@ -130,6 +135,8 @@ type pass struct {
 	filling bool   // it is the entry's first
 	key     []byte // scratch that the runs of inner entries leave alone
 	values  value.Row
+	// The changed rows that its leaves were sent, and the sum of their weights.
+	arrived, gained int64
 }
 
 func (g *Graph) enter(e *Entry) *pass {
@@ -138,7 +145,7 @@ func (g *Graph) enter(e *Entry) *pass {
 	}
 	p := g.passes[g.depth]
 	g.depth++
-	p.entry, p.filling = e, e.root == nil
+	p.entry, p.filling, p.arrived, p.gained = e, e.root == nil, 0, 0
 	p.env.Params, p.env.Zone, p.env.Now = e.key.Unpack(p.env.Params[:0]), e.view.zone, g.now
 	return p
 }

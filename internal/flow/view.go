@@ -7,7 +7,6 @@ import (
 	"unsafe"
 	"weak"
 
-	"github.com/freshetdb/freshet/internal/evict"
 	"github.com/freshetdb/freshet/internal/plan"
 	"github.com/freshetdb/freshet/internal/value"
 )
@@ -22,7 +21,9 @@ type View struct {
 	height int // greater than that of every view beneath
 
 	entries entryTable
-	lru     evict.LRU[*Entry] // only under Options.MaxKeys
+	residence
+	// Origin is the caller's own.
+	Origin any
 }
 
 // A node is what a view keeps of a plan node, for all its entries.
@@ -59,6 +60,7 @@ func (g *Graph) View(q *plan.Query, zone *time.Location) *View {
 	}
 	g.viewCount++
 	v := &View{graph: g, id: g.viewCount, query: q, zone: zone}
+	v.adopt(Rules{})
 	for _, inner := range inners {
 		v.height = max(v.height, inner.height+1)
 	}

@@ -124,7 +124,7 @@ func (t *fillTracker) FillEnded(f *flow.Fill) {
 	case errors.Is(err, flow.ErrStale):
 		event.Kind = FillCancelled
 	default:
-		event.Kind, event.Err = FillFailed, t.noteFailure(f.Entry, event.At)
+		event.Kind, event.Err = FillFailed, t.noteFailure(f.Entry, f.Began, event.At)
 	}
 	t.counters.ended(f, &event)
 	t.tell(f.Entry, event)
@@ -137,17 +137,19 @@ func (t *fillTracker) ErrorChanged(entry *flow.Entry) { t.tell(entry, Event{}) }
 func (t *fillTracker) Dropped(entry *flow.Entry) {
 	event := Event{Kind: Evicted}
 	if !errors.Is(entry.Err(), flow.ErrStale) {
-		event.Err = t.noteFailure(entry, time.Now())
+		event.At = time.Now()
+		event.Err = t.noteFailure(entry, event.At, event.At)
 	}
 	t.tell(entry, event)
 	t.engine.pins.noteEnd(entry)
 }
 
-// noteFailure sets the time from which an entry's key may be filled again.
-func (t *fillTracker) noteFailure(entry *flow.Entry, now time.Time) *sqlerr.Error {
+// noteFailure sets the time from which an entry's key may be filled again. Failures long before the attempt began
+// no longer count.
+func (t *fillTracker) noteFailure(entry *flow.Entry, began, now time.Time) *sqlerr.Error {
 	options, key := &t.engine.options.Fills, keyOf(entry)
 	f := t.failures[key]
-	if f == nil || now.Sub(f.retryAt) > 2*options.MaxBackoff {
+	if f == nil || began.Sub(f.retryAt) > 2*options.MaxBackoff {
 		f = new(fillFailure)
 		t.makeRoomForFailure()
 		t.failures[key] = f

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	main()
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -33,7 +33,7 @@ func check(t *testing.T, err error) {
 }
 
 // freshet returns the program as a child process.
-func freshet(t *testing.T, environment []string, args ...string) *exec.Cmd {
+func freshet(t testing.TB, environment []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], args...)
 	cmd.Env = append([]string{actAsMain + "=1", "GORACE=atexit_sleep_ms=0"}, environment...)
 	return cmd
@@ -47,7 +47,7 @@ type child struct {
 	url string
 }
 
-func serve(t *testing.T, environment []string, args ...string) child {
+func serve(t testing.TB, environment []string, args ...string) child {
 	t.Helper()
 	cmd := freshet(t, append(environment, anyPorts...), append([]string{"serve"}, args...)...)
 	log, err := cmd.StderrPipe()

@@ -53,6 +53,12 @@ func (s *Set) Next(ctx context.Context, updates []Update) (_ []Update, err error
 // Wake returns a channel that has a value when Poll may have more to say.
 func (s *Set) Wake() <-chan struct{} { return s.wake }
 
+// Nudge gives Wake a value.
+func (s *Set) Nudge() { s.signal() }
+
+// Held reports whether the last Poll found a started subscription pending. A new database's version is 0 too.
+func (s *Set) Held() bool { return s.held }
+
 // Poll is Next without the wait for a change or a fill. In a set that delivers together, reached is a version that
 // the updates bring all started subscriptions to, even if there are none, or is 0 while one of them is pending.
 func (s *Set) Poll(ctx context.Context, updates []Update) (_ []Update, reached uint64, err error) {
@@ -113,7 +119,7 @@ func (s *Set) collectUnder(p *pass) (needsStore bool, err error) {
 	if s.blocked == 0 {
 		needsStore = s.sift(p)
 	}
-	switch s.sleeping = false; {
+	switch s.sleeping, s.held = false, s.blocked > 0; {
 	case len(p.lost) > 0:
 		return false, nil
 	case s.blocked > 0:

@@ -52,6 +52,7 @@ type Set struct {
 	// These belong to whoever calls Next.
 	altered uint64 // no member was planned under an older schema
 	planned bool   // false while the one member of a lone set has no topic
+	held    bool
 	visits  []visit
 }
 

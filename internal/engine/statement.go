@@ -9,6 +9,7 @@ import (
 
 	"github.com/freshetdb/freshet/internal/bind"
 	"github.com/freshetdb/freshet/internal/catalog"
+	"github.com/freshetdb/freshet/internal/feed"
 	"github.com/freshetdb/freshet/internal/optimize"
 	"github.com/freshetdb/freshet/internal/rel"
 	"github.com/freshetdb/freshet/internal/sqlerr"
@@ -35,6 +36,9 @@ type statement struct {
 	commandErr error
 	shaped     *shapedText // if set, Statement is that of its shape
 	last       atomic.Pointer[compiled]
+	// buffer is the statement that feeds over this one subscribe to, which isBuffer.
+	buffer   atomic.Pointer[statement]
+	isBuffer bool
 }
 
 func newStatement(parsed *bind.Statement, paramTypes []*value.Type) *statement {
@@ -51,6 +55,7 @@ type compiled struct {
 	oneOff func() (*optimize.Plan, error)
 	write  func() (*write.Statement, error)
 	live   atomic.Pointer[liveQuery]
+	layout *feed.Layout // if it is a feed's buffer
 
 	// A text whose literals are the parameters of its shape has that shape's plans.
 	shared *compiled
@@ -79,10 +84,14 @@ func (e *Engine) compile(s *statement, sc *schema, context *planContext) (*compi
 		return c, err
 	}
 	bound, err := s.Bind(context.env(sc.catalog), s.declared)
+	var layout *feed.Layout
+	if err == nil && s.isBuffer {
+		bound, layout, err = feed.Rewrite(bound)
+	}
 	if err != nil {
 		return nil, err
 	}
-	c := &compiled{Bound: bound, planner: planner{e, context}, schema: sc}
+	c := &compiled{Bound: bound, planner: planner{e, context}, schema: sc, layout: layout}
 	if query, ok := bound.Statement.(*rel.Select); ok {
 		c.oneOff = sync.OnceValues(func() (*optimize.Plan, error) { return c.optimize(query.Query, false) })
 	} else {

@@ -142,7 +142,11 @@ func (e *Engine) dropTopic(t *topic) {
 			delete(h.byEntry, t.entry)
 			t.entry.Watch(false)
 		}
-		e.graph.Unpin(t.entry)
+		if t.compiled.layout != nil {
+			e.graph.Discard(t.entry) // or scrolling would leave each page behind it
+		} else {
+			e.graph.Unpin(t.entry)
+		}
 	}
 	if t.key.runner != nil || t.starved {
 		h.mu.Lock()

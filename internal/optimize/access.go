@@ -82,7 +82,8 @@ func (o *optimizer) bestAccess(s *rel.Scan, conds []*expr.Expr, g *goal) (best a
 		if index.Building || index.Automatic && o.Live {
 			continue
 		}
-		if a := o.accessBy(s, index, distinct, ranges, out, g); best.index == nil || a.total() < best.total() {
+		if a := o.accessBy(s, index, distinct, ranges, out, g); best.index == nil || a.total() < best.total() ||
+			a.total() == best.total() && a.sorted > best.sorted {
 			best = a
 		}
 	}

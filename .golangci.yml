@@ -20,6 +20,9 @@ linters:
             - "**/internal/store/**"
             - "**/internal/value/**"
             - "**/internal/sqlerr/**"
+            - "**/internal/plancache/**"
+            - "${base-path}/evict/**"
+            - "${base-path}/source/**"
             - "**/stats/**"
             - "!$test"
           list-mode: lax
@@ -29,6 +32,8 @@ linters:
             &sqlerr github.com/freshetdb/freshet/internal/sqlerr,
             &value github.com/freshetdb/freshet/internal/value,
             &stats github.com/freshetdb/freshet/stats,
+            &policies github.com/freshetdb/freshet/evict,
+            &source github.com/freshetdb/freshet/source,
           ]
         functions:
           files: ["**/internal/agg/**", "**/internal/builtin/**", "**/internal/rel/**", "**/internal/table/**", "!$test"]
@@ -40,7 +45,7 @@ linters:
             &store-interface github.com/freshetdb/freshet/internal/store$,
             &catalog github.com/freshetdb/freshet/internal/catalog,
             &expr github.com/freshetdb/freshet/internal/expr,
-            *sqlerr, *stats, *value,
+            *policies, *source, *sqlerr, *stats, *value,
           ]
         window:
           files: ["**/internal/window/**", "!$test"]
@@ -48,7 +53,7 @@ linters:
           deny: *upward
           allow: [
             &agg github.com/freshetdb/freshet/internal/agg,
-            *bag, *expr, *sqlerr, *stats, *value,
+            *bag, *expr, *policies, *source, *sqlerr, *stats, *value,
           ]
         plan:
           files: ["**/internal/plan/**", "**/internal/bind/**", "**/internal/copydata/**", "!$test"]
@@ -58,7 +63,7 @@ linters:
             &window github.com/freshetdb/freshet/internal/window,
             &rel github.com/freshetdb/freshet/internal/rel,
             &table github.com/freshetdb/freshet/internal/table,
-            *builtin, *agg, *bag, *store-interface, *catalog, *expr, *sqlerr, *stats, *value,
+            *builtin, *agg, *bag, *store-interface, *catalog, *expr, *policies, *source, *sqlerr, *stats, *value,
           ]
         optimize:
           files: ["**/internal/optimize/**", "!$test"]
@@ -66,7 +71,7 @@ linters:
           deny: *upward
           allow: [
             &plan github.com/freshetdb/freshet/internal/plan,
-            *builtin, *agg, *window, *rel, *bag, *table, *catalog, *expr, *sqlerr, *stats, *value,
+            *builtin, *agg, *window, *rel, *bag, *table, *catalog, *expr, *policies, *source, *sqlerr, *stats, *value,
           ]
         exec:
           files: ["**/internal/evict/**", "**/internal/exec/**", "**/internal/write/**", "!$test"]
@@ -75,7 +80,7 @@ linters:
           allow: [
             &optimize github.com/freshetdb/freshet/internal/optimize,
             &copydata github.com/freshetdb/freshet/internal/copydata,
-            *plan, *builtin, *agg, *window, *rel, *bag, *table, *store-interface, *catalog, *expr, *sqlerr, *stats, *value,
+            *plan, *builtin, *agg, *window, *rel, *bag, *table, *store-interface, *catalog, *expr, *policies, *source, *sqlerr, *stats, *value,
           ]
         flow:
           files: ["**/internal/flow/**", "!$test"]
@@ -84,13 +89,18 @@ linters:
           allow: [
             &evict github.com/freshetdb/freshet/internal/evict,
             &exec github.com/freshetdb/freshet/internal/exec,
-            *plan, *agg, *window, *bag, *table, *store-interface, *catalog, *expr, *sqlerr, *stats, *value,
+            *plan, *agg, *window, *bag, *table, *store-interface, *catalog, *expr, *policies, *source, *sqlerr, *stats, *value,
           ]
         live:
           files: ["**/internal/live/**", "!$test"]
           list-mode: lax
           deny: *upward
-          allow: [*bag, *sqlerr, *stats, *value]
+          allow: [*bag, *policies, *source, *sqlerr, *stats, *value]
+        remote:
+          files: ["**/internal/remote/**", "!$test"]
+          list-mode: lax
+          deny: *upward
+          allow: [github.com/freshetdb/freshet/internal/convert, *plan, *bag, *table, *store, *catalog, *expr, *source, *sqlerr, *stats, *value]
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: lax
@@ -100,7 +110,9 @@ linters:
             &flow github.com/freshetdb/freshet/internal/flow,
             &write github.com/freshetdb/freshet/internal/write,
             &bind github.com/freshetdb/freshet/internal/bind,
-            *exec, *optimize, *plan, *rel, *bag, *table, *store, *catalog, *expr, *sqlerr, *stats, *value,
+            &remote github.com/freshetdb/freshet/internal/remote,
+            &plancache github.com/freshetdb/freshet/internal/plancache,
+            *exec, *optimize, *plan, *rel, *bag, *table, *store, *catalog, *expr, *policies, *source, *sqlerr, *stats, *value,
           ]
         client:
           files: ["**/internal/client/**", "!$test"]
@@ -109,7 +121,7 @@ linters:
           allow: [
             &convert github.com/freshetdb/freshet/internal/convert,
             &engine github.com/freshetdb/freshet/internal/engine,
-            *live, *bag, *sqlerr, *stats, *value,
+            *live, *bag, *policies, *source, *sqlerr, *stats, *value,
           ]
         root:
           files: ["${base-path}/*.go", "!$test"]
@@ -117,7 +129,7 @@ linters:
           deny: *upward
           allow: [
             &client github.com/freshetdb/freshet/internal/client,
-            *convert, *engine, *live, *bag, *sqlerr, *stats, *value,
+            *convert, *engine, *live, *bag, *policies, *source, *sqlerr, *stats, *value,
           ]
         sqldriver:
           files: ["**/sqldriver/**", "!$test"]
@@ -125,13 +137,23 @@ linters:
           deny: *upward
           allow: [
             &root github.com/freshetdb/freshet$,
-            *client, *convert, *engine, *bag, *sqlerr, *stats, *value,
+            *client, *convert, *engine, *bag, *policies, *source, *sqlerr, *stats, *value,
           ]
+        bench:
+          files: ["**/internal/workload/**", "!$test"]
+          list-mode: lax
+          deny: *upward
+          allow: [*root, *policies, *stats]
+        access:
+          files: ["**/internal/access/**", "**/internal/named/**", "!$test"]
+          list-mode: lax
+          deny: *upward
+          allow: [&named github.com/freshetdb/freshet/internal/named, *engine, *bind, *sqlerr, *stats, *value]
         ways-in:
           files: ["**/internal/pgwire/**", "**/internal/httpapi/**", "**/internal/news/**", "!$test"]
           list-mode: lax
           deny: *upward
-          allow: [github.com/freshetdb/freshet/internal/socket, *engine, *live, *bag, *rel, *sqlerr, *stats, *value]
+          allow: [&access github.com/freshetdb/freshet/internal/access, github.com/freshetdb/freshet/internal/socket, *named, *engine, *live, *bag, *rel, *policies, *source, *sqlerr, *stats, *value]
         server:
           files: ["**/internal/server/**", "!$test"]
           list-mode: lax
@@ -139,7 +161,7 @@ linters:
           allow: [
             &pgwire github.com/freshetdb/freshet/internal/pgwire,
             &httpapi github.com/freshetdb/freshet/internal/httpapi,
-            *engine, *sqlerr, *stats, *value,
+            *access, *engine, *policies, *source, *sqlerr, *stats, *value,
           ]
         demo:
           files: ["**/internal/demo/**", "!$test"]
@@ -148,10 +170,10 @@ linters:
           allow: [
             &server github.com/freshetdb/freshet/internal/server,
             &news github.com/freshetdb/freshet/internal/news,
-            *engine, *sqlerr, *stats, *value,
+            *engine, *policies, *source, *sqlerr, *stats, *value,
           ]
         flow-is-pure:
-          files: ["**/internal/flow/**", "**/internal/evict/**", "!$test"]
+          files: ["**/internal/flow/**", "**/evict/**", "!$test"]
           deny:
             - {pkg: sync$, desc: the caller runs one step at a time; readers use atomics}
             - {pkg: os, desc: &io flow does no I/O of its own}

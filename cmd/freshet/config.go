@@ -9,12 +9,14 @@ import (
 )
 
 // A configFile holds the settings that are not scalars, and so are not flags.
-type configFile struct{}
+type configFile struct {
+	Tables map[string]tableSettings `json:"tables"`
+}
 
 // apply adds the file's settings to those of the flags. An error names the setting by its path.
 func (f *configFile) apply(config *server.Config) error {
 	return errors.Join(
-	// One line for each section.
+		applyTables(f.Tables, &config.Engine.Updates),
 	)
 }
 

@@ -53,6 +53,8 @@ func newServeCommand() *cobra.Command {
 	flags.Var(setting(&s.config.ShutdownTimeout, server.DefaultShutdownTimeout.String(), parseDuration), "shutdown-timeout",
 		"`time` that running statements get to finish after SIGTERM")
 	flags.Var(setting(&s.logLevel, "info", parseLevel), "log-level", "least `level` to log: debug, info, warn or error")
+	addModeFlags(flags, &options.Updates.Default)
+	addPlanCacheFlags(flags, &options.PlanCache)
 	addGuardrailFlags(flags, &options.Fills)
 	s.access.addFlags(flags)
 	return cmd

@@ -75,12 +75,14 @@ func NewServer(options Options) *Server {
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.metrics = newMetrics(s.currentStats)
 	s.routes = map[string]route{
-		"/healthz":  {http.MethodGet, s.health, everyone},
-		"/metrics":  {http.MethodGet, s.metrics.serve, operatorOnly},
-		"/v1/query": {http.MethodPost, s.query, anyCaller},
-		"/v1/live":  {http.MethodPost, s.live, anyCaller},
-		"/v1/evict": {http.MethodPost, s.evict, operatorOnly},
-		"/v1/stats": {http.MethodGet, s.stats, operatorOnly},
+		"/healthz":        {http.MethodGet, s.health, everyone},
+		"/metrics":        {http.MethodGet, s.metrics.serve, operatorOnly},
+		"/v1/query":       {http.MethodPost, s.query, anyCaller},
+		"/v1/live":        {http.MethodPost, s.live, anyCaller},
+		"/v1/evict":       {http.MethodPost, s.evict, operatorOnly},
+		"/v1/plans":       {http.MethodGet, s.plans, operatorOnly},
+		"/v1/plans/evict": {http.MethodPost, s.evictPlans, operatorOnly},
+		"/v1/stats":       {http.MethodGet, s.stats, operatorOnly},
 	}
 	s.addViewRoutes()
 	s.http = http.Server{

@@ -1,0 +1,52 @@
+package replog
+
+import (
+	"encoding/binary"
+
+	"github.com/freshetdb/freshet/internal/value"
+)
+
+// An Op is what a change does.
+type Op byte
+
+// The operations.
+const (
+	Insert Op = iota + 1
+	Update
+	Delete
+	Truncate
+)
+
+// A Change is of one row, or empties a table. Its rows have all the table's columns.
+type Change struct {
+	Op    Op
+	Table uint32
+	// Old has at least the columns of the table's Key, or all if it has none. An update that keeps the key may lack it.
+	Old, New value.Packed
+	// Unchanged lists the columns of New that keep their stored values.
+	Unchanged []int
+}
+
+// Append adds the change to the Data of a record.
+func (c *Change) Append(dst []byte) []byte {
+	dst = binary.AppendUvarint(append(dst, byte(c.Op)), uint64(c.Table))
+	dst = binary.AppendUvarint(appendString(appendString(dst, c.Old), c.New), uint64(len(c.Unchanged)))
+	for _, column := range c.Unchanged {
+		dst = binary.AppendUvarint(dst, uint64(column))
+	}
+	return dst
+}
+
+// Read takes the first change of data, whose memory its rows share, and returns the rest.
+func (c *Change) Read(data []byte) ([]byte, error) {
+	in := reader{rest: data}
+	c.Op, c.Table, c.Unchanged = Op(in.number()), uint32(in.number()), c.Unchanged[:0]
+	c.Old, c.New = value.Packed(value.Borrow(in.bytes())), value.Packed(value.Borrow(in.bytes()))
+	for n := in.number(); n > 0 && !in.short; n-- {
+		c.Unchanged = append(c.Unchanged, int(in.number()))
+	}
+	if in.short {
+		return nil, errShort
+	}
+	return in.rest, nil
+}

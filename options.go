@@ -17,7 +17,7 @@ type Option struct {
 }
 
 // viewOptions are what the options of NewView set.
-type viewOptions struct{}
+type viewOptions struct{ rules engine.Rules }
 
 func configure(options []Option) (settings engine.Options, err error) {
 	for _, o := range options {
@@ -30,7 +30,7 @@ func configure(options []Option) (settings engine.Options, err error) {
 			return settings, errInvalid("%s is an option of NewView, not of Open", o.name)
 		}
 	}
-	return settings, nil
+	return settings, checkMemory(settings)
 }
 
 func configureView(options []Option) (settings viewOptions, err error) {
@@ -62,17 +62,6 @@ func positive[N ~int | ~int64](name string, n N, apply func(*engine.Options)) Op
 		return Option{err: errInvalid("%s: %v is not positive", name, n)}
 	}
 	return Option{name: name, apply: apply}
-}
-
-// WithMemory sets the budget, in bytes, for resident results and the store's caches. The default is 256 MiB. The
-// tables of a ":memory:" database do not count.
-func WithMemory(bytes int64) Option {
-	return positive("WithMemory", bytes, func(o *engine.Options) { o.Budget = bytes })
-}
-
-// WithMaxKeys caps the resident results of each query. By default only the memory budget does.
-func WithMaxKeys(n int) Option {
-	return positive("WithMaxKeys", n, func(o *engine.Options) { o.MaxKeys = n })
 }
 
 // WithoutSync acknowledges commits without waiting for the disk. A crash may lose the last of them; [DB.Close]

@@ -41,6 +41,9 @@ type binding[T any] struct {
 // field takes the column that its `db` tag names, or else the one with its own name, ignoring case and underscores.
 // The tag `db:"-"` leaves a field out. The fields of embedded structs count as T's own. A query with one column can
 // also use that column's Go type as T.
+//
+// Options of eviction belong to the query's shape and last until the database is closed: they also govern other views
+// and statements with the same plan, whatever their literals.
 func NewView[T any](db *DB, sql string, options ...Option) (*View[T], error) {
 	settings, err := configureView(options)
 	if err != nil {
@@ -66,6 +69,9 @@ func NewView[T any](db *DB, sql string, options ...Option) (*View[T], error) {
 		return b.Prepared, nil
 	})
 	if _, err := v.bind(p, false); err != nil {
+		return nil, err
+	}
+	if err := db.setRules(sql, settings.rules); err != nil {
 		return nil, err
 	}
 	return v, nil

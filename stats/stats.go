@@ -20,6 +20,9 @@ type Stats struct {
 	Evictions int64 `json:"evictions" metric:"evictions_total" help:"Entries evicted."`
 	Budget    int64 `json:"budget" metric:"budget_bytes" help:"The memory budget."`
 
+	Eviction    Eviction    `json:"eviction"`
+	WarmRestart WarmRestart `json:"warm_restart"`
+
 	Subscriptions int64 `json:"subscriptions" metric:"subscriptions" help:"Open subscriptions."`
 
 	Fills Fills `json:"fills"`

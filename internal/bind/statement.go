@@ -33,13 +33,16 @@ type Env struct {
 // Text returns the statement's own SQL, without the semicolon.
 func (s *Statement) Text() string { return s.text }
 
+// IsSelect reports whether the statement is a SELECT, VALUES or TABLE.
+func (s *Statement) IsSelect() bool { return s.node.GetSelectStmt() != nil }
+
 // Bind settles the names and types of a SELECT, VALUES, TABLE, INSERT, UPDATE, DELETE or COPY. The types of
 // parameters that are nil or missing in params are inferred.
 func (s *Statement) Bind(env Env, params []*value.Type) (_ *rel.Bound, err error) {
 	defer catch(&err)
 	b := newBinder(env, s.source)
 	b.declareParams(params)
-	bound := &rel.Bound{}
+	bound := &rel.Bound{Text: s.text}
 	switch n := s.node.Node.(type) {
 	case *ast.Node_SelectStmt:
 		query, columns := b.topQuery(n.SelectStmt)

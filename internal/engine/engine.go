@@ -42,7 +42,8 @@ type Options struct {
 	// Budget is the bytes for entries and the store's caches.
 	Budget int64
 	// MaxKeys caps the resident keys of each view.
-	MaxKeys int
+	MaxKeys  int
+	Eviction EvictionOptions
 	// MaxSets caps the open sets of subscriptions.
 	MaxSets int
 	Fills   FillOptions
@@ -111,6 +112,8 @@ type Engine struct {
 	statements statementCache
 	sizes      tableSizes
 	reads      readCounters
+	rules      rulebook
+	warmth     warmth
 	fills      fillTracker
 	pins       pinKeeper
 	distinct   distinctCounts
@@ -168,16 +171,17 @@ func Open(dir string, options Options) (*Engine, error) {
 		e.snapshots.current = e.snapshots.take(e.store, e.newest.schema, e.newest.version)
 		data.Store = e.snapshots.current
 	}
-	e.graph = flow.New(flow.Options{
-		Budget: budget, MaxKeys: options.MaxKeys, Chunk: cmp.Or(options.Chunk, defaultChunk),
+	e.graph = flow.New(e.withEviction(flow.Options{
+		Budget: budget, Chunk: cmp.Or(options.Chunk, defaultChunk),
 		Rows: e.sizes.rows, WantIndex: e.wantIndex, Loader: e.sources.loader(), Invariants: options.Invariants,
 		Fills: options.Fills.FillLimits, Observer: &e.fills,
-	}, data, e.newest.version)
+	}), data, e.newest.version)
 
 	e.life, e.stop = context.WithCancel(context.Background())
 	e.hub.altered = e.Version()
 	e.hub.version.Store(e.Version())
 	e.runSources()
+	e.startEviction()
 	e.background.Go(e.work)
 	e.background.Go(e.pins.run)
 	e.background.Go(e.buildIndexes)
@@ -266,8 +270,11 @@ func (e *Engine) giveWay() {
 	}
 }
 
-// Evict drops every entry that no subscription holds.
-func (e *Engine) Evict() { e.step(e.graph.EvictAll) }
+// Evict drops every entry that no subscription holds, and ends a warm restart.
+func (e *Engine) Evict() {
+	e.warmth.warming.Store(false)
+	e.step(e.graph.EvictAll)
+}
 
 // Version returns the version of the last commit that is visible.
 func (e *Engine) Version() uint64 { return e.graph.Version() }

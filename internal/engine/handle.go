@@ -74,7 +74,7 @@ func (h *Handle) resolve() (*target, error) {
 	if err != nil {
 		return nil, sqlerr.From(err)
 	} else if q.view == nil {
-		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "a query with %s cannot be live", q.why)
+		return nil, q.errNotLive()
 	}
 	return &target{c, q, s, p}, nil
 }

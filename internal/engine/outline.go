@@ -98,7 +98,7 @@ func (e *Engine) planLive(p *Prepared, sc *schema, context *planContext) (*compi
 	}
 	q, err := c.liveQuery()
 	if err == nil && q.view == nil {
-		err = sqlerr.New(sqlerr.FeatureNotSupported, "a query with %s cannot be live", q.why)
+		err = q.errNotLive()
 	}
 	return c, q, err
 }

@@ -46,6 +46,22 @@ func (c *compiled) liveQuery() (*liveQuery, error) {
 	} else if c.shared != nil {
 		return c.sharedLiveQuery()
 	}
+	q, err := c.makeLive()
+	if err != nil {
+		return nil, err
+	}
+	if q.view != nil {
+		c.engine.applyRules(c, q.view)
+	}
+	c.live.Store(q)
+	return q, nil
+}
+
+func (q *liveQuery) errNotLive() error {
+	return sqlerr.New(sqlerr.FeatureNotSupported, "a query with %s cannot be live", q.why)
+}
+
+func (c *compiled) makeLive() (*liveQuery, error) {
 	q, err := c.planLive()
 	if err != nil {
 		return nil, err
@@ -54,9 +70,11 @@ func (c *compiled) liveQuery() (*liveQuery, error) {
 		c.engine.step(func() {
 			q.view = c.engine.graph.View(q.plan.Query, c.context.zone)
 			c.engine.clocked = c.engine.clocked || q.clocked
+			if q.view.Origin == nil && len(c.Text) <= longestHotQuery {
+				q.view.Origin = originOf(c, q)
+			}
 		})
 	}
-	c.live.Store(q)
 	return q, nil
 }
 

@@ -20,6 +20,8 @@ func (e *Engine) Stats() Stats {
 	s.Fills = e.fills.stats()
 	s.Sources = e.sources.Stats()
 	s.PlanCache, s.Updates = e.planStats(), e.updateStats()
+	s.Eviction, s.WarmRestart = e.graph.Evictions(), e.warmth.stats()
+	s.Eviction.PolicyFailures = e.rules.policyFailures.Load()
 	return s
 }
 

@@ -28,7 +28,6 @@ type Options struct {
 	// Past SoftBudget, Work evicts. TotalKeys caps the unpinned keys of all views together. Either may be 0.
 	SoftBudget int64
 	TotalKeys  int
-	MaxKeys    int
 	// Rules are for each view that has not its own. Their Policy, LRU by default, also chooses between views.
 	Rules Rules
 	// Now is called only under a TTL.
@@ -103,7 +102,6 @@ func New(options Options, data Data, version uint64) *Graph {
 	if options.Rules.Policy.New == nil {
 		g.options.Rules.Policy = evict.LRU
 	}
-	g.options.Rules.MaxKeys += options.MaxKeys
 	g.pool = pool{graph: g, factory: g.options.Rules.Policy}
 	g.evictions.of(g.pool.factory.Name)
 	g.version.Store(version)

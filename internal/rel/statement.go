@@ -84,6 +84,7 @@ func (*CopyFrom) statement() {}
 
 // A Bound statement comes with what a client needs to know before it runs.
 type Bound struct {
+	Text      string // the SQL
 	Statement Statement
 	Params    []*value.Type
 	Columns   []value.Field // nil unless it returns rows

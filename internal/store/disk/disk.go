@@ -22,7 +22,8 @@ import (
 const maxBatch = min(math.MaxUint32, math.MaxInt) - 1<<20
 
 type disk struct {
-	reader   // of the newest state
+	reader // of the newest state
+	files
 	db       *pebble.DB
 	fs       *failsafe
 	lock     *pebble.Lock
@@ -53,7 +54,7 @@ func open(dir string, o Options) (*disk, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &disk{fs: newFailsafe(o.FS, o.Logger), lock: lock, ceilings: ceilings{}}
+	d := &disk{files: files{o.FS, dir}, fs: newFailsafe(o.FS, o.Logger), lock: lock, ceilings: ceilings{}}
 	if d.db, err = pebble.Open(dir, pebbleOptions(o, d.fs, lock)); err != nil {
 		return nil, errors.Join(cmp.Or(d.fs.err(), err), lock.Close())
 	}

@@ -35,9 +35,10 @@ type Entry struct {
 	seats     [2]evict.ID // in the graph's pool and its view's, from 1
 	account
 
-	cause      Cause // of its eviction, or of the one that orphaned it
-	read       bool  // by a client, so its result is published and outlives its references
-	pending    bool  // a fill in it or beneath it is unfinished
+	firstBill  uint16 // the step in which its upkeep began
+	cause      Cause  // of its eviction, or of the one that orphaned it
+	read       bool   // by a client, so its result is published and outlives its references
+	pending    bool   // a fill in it or beneath it is unfinished
 	dirty      bool
 	postponed  bool
 	publishing bool

@@ -20,6 +20,7 @@ const (
 
 // A step is the state of the step in progress.
 type step struct {
+	steps          uint16 // it wraps
 	budget         int
 	dirty          [][]*Entry // by height
 	lowest         int        // no lower height has a dirty entry
@@ -45,6 +46,7 @@ func (g *Graph) begin() { g.budget, g.grown, g.started = g.options.Chunk, nil, n
 func (g *Graph) finish(version uint64) {
 	g.runDirty()
 	g.reclaim()
+	g.steps++
 	g.publish(version)
 	g.arena.reset()
 	if len(g.fills.turned)+len(g.fills.freed) > 0 && g.reportFills() {

@@ -42,9 +42,12 @@ func (g *Graph) bill(e *Entry, work, rows int64) {
 		e.cost = max(saturated(int64(e.cost)+rows), 0)
 	}
 	if e.refs == 0 {
-		e.Reads()
+		if e.Reads(); e.upkeep == 0 {
+			e.firstBill = g.steps
+		}
+		// The work of one step is spent by now, however much it was. The entry gets until the next to be read.
 		e.upkeep = saturated(int64(e.upkeep) + work)
-		if int64(e.upkeep) > e.refillCost() && !e.view.rules.KeepCostly {
+		if int64(e.upkeep) > e.refillCost() && e.firstBill != g.steps && !e.view.rules.KeepCostly {
 			g.costly = append(g.costly, e)
 		}
 		return

@@ -106,6 +106,11 @@ func (v *View[T]) decode(r engine.Result) ([]T, error) {
 // fills that it needs before it waits for any.
 func (v *View[T]) GetMany(ctx context.Context, keys ...Args) ([][]T, error) {
 	results := make([][]T, len(keys))
+	if all, err := v.allResident(keys, results); err != nil {
+		return nil, err
+	} else if all {
+		return results, nil
+	}
 	r, err := v.handle.Read(ctx, keysOf(keys...), engine.ReadOptions{Timeout: engine.NoTimeout})
 	for i := 0; err == nil && i < len(keys); i++ {
 		results[i], err = v.decode(r.Keys[i].Result)
@@ -114,6 +119,24 @@ func (v *View[T]) GetMany(ctx context.Context, keys ...Args) ([][]T, error) {
 		return nil, err
 	}
 	return results, nil
+}
+
+// allResident is the part of GetMany that takes no lock.
+func (v *View[T]) allResident(keys []Args, results [][]T) (all bool, err error) {
+	b := v.binding.Load()
+	resident := v.engine.AllResident(b.Prepared, len(keys), func(dst []byte, i int) ([]byte, bool) {
+		return convert.AppendKey(dst, b.Params, keys[i])
+	})
+	for i, r := range resident {
+		if results[i], all = b.form.Recall(r); all {
+			continue
+		} else if r.Err() != nil {
+			return false, r.Err()
+		} else if results[i], err = v.decodeShared(b.mapping, engine.Result{Rows: r.Rows, Entry: r}); err != nil {
+			return false, err
+		}
+	}
+	return resident != nil, nil
 }
 
 // Prefetch starts to fill the keys that are holes, and returns without waiting. Their fills go on in the background,

@@ -135,6 +135,8 @@ func TestBadSettingsAreRefusedByNameAndMakeNoDirectory(t *testing.T) {
 		{"--eviction=fifo", `"fifo" for "--eviction"`},
 		{"--max-keys=-1", "--max-keys"},
 		{"--lock-timeout=0s", "--lock-timeout"},
+		{"--max-fills=0", "--max-fills"},
+		{"--fill-backoff=1h", "--max-fill-backoff 30s is less"},
 		{"--idle-timeout=5", "--idle-timeout"},
 		{"--log-level=loud", "--log-level"},
 		{"--data=", "--data"},

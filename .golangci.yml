@@ -97,31 +97,34 @@ linters:
           deny: *upward
           allow: [*bag, *policies, *source, *sqlerr, *stats, *value]
         remote:
-          files: ["**/internal/remote/**", "!$test"]
+          files: ["**/internal/remote/**", "**/internal/feed/**", "!$test"]
           list-mode: lax
           deny: *upward
-          allow: [github.com/freshetdb/freshet/internal/convert, *plan, *bag, *table, *store, *catalog, *expr, *source, *sqlerr, *stats, *value]
+          allow: [
+            &flow github.com/freshetdb/freshet/internal/flow,
+            &convert github.com/freshetdb/freshet/internal/convert,
+            *builtin, *rel, *plan, *bag, *table, *store, *catalog, *expr, *source, *sqlerr, *stats, *value,
+          ]
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: lax
           deny: *upward
           allow: [
             &live github.com/freshetdb/freshet/internal/live,
-            &flow github.com/freshetdb/freshet/internal/flow,
+            &feed github.com/freshetdb/freshet/internal/feed,
             &write github.com/freshetdb/freshet/internal/write,
             &bind github.com/freshetdb/freshet/internal/bind,
             &remote github.com/freshetdb/freshet/internal/remote,
             &plancache github.com/freshetdb/freshet/internal/plancache,
-            *exec, *optimize, *plan, *rel, *bag, *table, *store, *catalog, *expr, *policies, *source, *sqlerr, *stats, *value,
+            *flow, *exec, *optimize, *plan, *rel, *bag, *table, *store, *catalog, *expr, *policies, *source, *sqlerr, *stats, *value,
           ]
         client:
           files: ["**/internal/client/**", "!$test"]
           list-mode: lax
           deny: *upward
           allow: [
-            &convert github.com/freshetdb/freshet/internal/convert,
             &engine github.com/freshetdb/freshet/internal/engine,
-            *live, *bag, *policies, *source, *sqlerr, *stats, *value,
+            *convert, *live, *bag, *policies, *source, *sqlerr, *stats, *value,
           ]
         root:
           files: ["${base-path}/*.go", "!$test"]
@@ -129,7 +132,7 @@ linters:
           deny: *upward
           allow: [
             &client github.com/freshetdb/freshet/internal/client,
-            *convert, *engine, *live, *bag, *policies, *source, *sqlerr, *stats, *value,
+            *convert, *engine, *feed, *live, *bag, *policies, *source, *sqlerr, *stats, *value,
           ]
         sqldriver:
           files: ["**/sqldriver/**", "!$test"]
@@ -153,7 +156,7 @@ linters:
           files: ["**/internal/pgwire/**", "**/internal/httpapi/**", "**/internal/news/**", "!$test"]
           list-mode: lax
           deny: *upward
-          allow: [&access github.com/freshetdb/freshet/internal/access, github.com/freshetdb/freshet/internal/socket, *named, *engine, *live, *bag, *rel, *policies, *source, *sqlerr, *stats, *value]
+          allow: [&access github.com/freshetdb/freshet/internal/access, github.com/freshetdb/freshet/internal/socket, *named, *engine, *feed, *live, *bag, *rel, *policies, *source, *sqlerr, *stats, *value]
         server:
           files: ["**/internal/server/**", "!$test"]
           list-mode: lax

@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
+	"slices"
 
 	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/sqlerr"
 )
 
+// mostKept is the room for updates that a quiet set keeps.
+const mostKept = 256
+
 // run is a set's goroutine. It calls no handler itself, as one may never return, or end its goroutine.
 func (s *Set) run() {
-	const mostKept = 1024
 	var updates []engine.Update
 	for {
 		var err error
@@ -41,25 +44,47 @@ func (s *Set) enqueue(updates []engine.Update) {
 	}
 }
 
+func (s *Set) pop(u *engine.Update) {
+	*u, s.queue[s.head] = s.queue[s.head], engine.Update{}
+	if s.head++; 2*s.head >= len(s.queue) {
+		s.queue, s.head = slices.Delete(s.queue, 0, s.head), 0
+	}
+	if len(s.queue) == 0 && cap(s.queue) > mostKept {
+		s.queue = nil
+	}
+}
+
 // keepSpare sees to it that no update in the queue waits for a handler to return.
 func (s *Set) keepSpare() {
-	if len(s.queue) > 0 && !s.spare {
-		s.spare = true
+	if len(s.queue) == 0 || s.spare {
+		return
+	}
+	if s.spare = true; s.resting {
+		s.resting = false
+		s.rest.Signal()
+	} else {
 		go s.work()
 	}
 }
 
+// work calls handlers. One such goroutine stays when the queue is empty, as to grow a new one's stack takes longer
+// than a delivery.
 func (s *Set) work() {
 	var u engine.Update
 	s.mu.Lock()
-	for s.spare = false; len(s.queue) > 0; s.mu.Lock() {
-		u, s.queue[0] = s.queue[0], engine.Update{}
-		if s.queue = s.queue[1:]; len(s.queue) == 0 {
-			s.queue = nil
+	for s.spare = false; s.members != nil && (len(s.queue) > 0 || !s.resting); {
+		if len(s.queue) == 0 {
+			s.resting = true
+			s.rest.Wait()
+			s.spare = false
+			continue
 		}
+		s.pop(&u)
 		s.keepSpare()
 		s.mu.Unlock()
 		s.deliver(&u)
+		u = engine.Update{}
+		s.mu.Lock()
 	}
 	s.mu.Unlock()
 }

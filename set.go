@@ -63,7 +63,7 @@ func WithMaxSets(n int) Option {
 	return positive("WithMaxSets", n, func(o *engine.Options) { o.MaxSets = n })
 }
 
-// A Set owns subscriptions and bounds them. It has one goroutine, and one more for each handler that is running. It is
+// A Set owns subscriptions and bounds them. It has two goroutines, and one more for each handler that is running. It is
 // safe for concurrent use, also from its handlers.
 type Set struct {
 	engine   *engine.Engine
@@ -73,7 +73,10 @@ type Set struct {
 	mu      sync.Mutex
 	members map[*Subscription]struct{} // nil once it is closed
 	queue   []engine.Update            // at most one for each subscription
+	head    int                        // of the queue
 	spare   bool                       // a goroutine is on its way to the queue
+	resting bool                       // one waits for rest to be signalled
+	rest    sync.Cond
 }
 
 // NewSet returns an empty set, which must be closed.
@@ -86,6 +89,7 @@ func (db *DB) NewSet(options SetOptions) (*Set, error) {
 		return nil, err
 	}
 	s := &Set{engine: db.engine, set: set, together: options.Together, members: map[*Subscription]struct{}{}}
+	s.rest.L = &s.mu
 	go s.run()
 	return s, nil
 }
@@ -101,6 +105,7 @@ func (s *Set) end(cause error) {
 	s.mu.Lock()
 	members := s.members
 	s.members, s.queue = nil, nil
+	s.rest.Broadcast()
 	s.mu.Unlock()
 	s.set.Close()
 	for sub := range members {

@@ -14,12 +14,16 @@ import (
 type change struct {
 	from state
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	comparison
+	encoded []encoding
+}
+
+type comparison struct {
 	compared bool
 	edit     live.Edit
 	ops      []live.Op
 	keyed    []*keyed
-	encoded  []encoding
 }
 
 // keyed is a state by one key.
@@ -79,12 +83,12 @@ func (v *visit) update(p *pass) (u Update, news bool) {
 }
 
 func (v *visit) compare(u *Update) {
-	c := v.change
-	if c == nil {
-		c = &change{}
+	c := new(comparison)
+	if v.change != nil {
+		v.change.mu.Lock()
+		defer v.change.mu.Unlock()
+		c = &v.change.comparison
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if !u.Reset {
 		if !c.compared {
 			c.edit, c.compared = live.Compare(v.from.rows(), u.Rows), true
@@ -103,7 +107,7 @@ func (v *visit) compare(u *Update) {
 }
 
 // compareKeys keeps the keys up even while they are in error, so that no change costs a look at all rows.
-func (v *visit) compareKeys(c *change, u *Update) (err *sqlerr.Error) {
+func (v *visit) compareKeys(c *comparison, u *Update) (err *sqlerr.Error) {
 	sub := v.sub
 	last := sub.keys.Swap(nil)
 	if u.Key, err = v.topic.keyOf(sub.keyedBy); err != nil {

@@ -57,6 +57,12 @@ func (e Edit) match(identity func(value.Packed) string) []int {
 	if len(e.gone) == 0 || len(e.added) == 0 {
 		return from
 	}
+	if len(e.gone) == 1 && len(e.added) == 1 { // as most edits are
+		if identity(e.gone[0].row) == identity(e.added[0].row) {
+			from[0] = 0
+		}
+		return from
+	}
 	first, next := map[string]int{}, make([]int, len(e.gone)) // counted from 1
 	for i, p := range slices.Backward(e.gone) {
 		id := identity(p.row)

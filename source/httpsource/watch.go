@@ -1,0 +1,94 @@
+package httpsource
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/freshetdb/freshet/source"
+)
+
+type watcher struct{ *client }
+
+// A message is one line of the stream.
+type message struct {
+	Op       string `json:"op"`
+	Table    string `json:"table"`
+	Row      rawRow `json:"row"`
+	Position uint64 `json:"position"`
+}
+
+func (w watcher) Watch(ctx context.Context, stream source.Stream) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	idle := time.AfterFunc(w.IdleTimeout, func() { cancel(fmt.Errorf("the stream was silent for %v", w.IdleTimeout)) })
+	defer idle.Stop()
+
+	address := w.base.JoinPath("changes")
+	if position := stream.Position(); position != 0 {
+		query := address.Query()
+		query.Set("after", strconv.FormatUint(position, 10))
+		address.RawQuery = query.Encode()
+	}
+	body, err := w.do(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	defer body.Close()
+	lines, r := bufio.NewScanner(body), reader{stream: stream, most: w.MaxBytes}
+	lines.Buffer(nil, int(w.MaxBytes))
+	for lines.Scan() {
+		idle.Stop() // a commit that takes long is not the server's silence
+		if err := r.read(lines.Bytes()); err != nil {
+			return err
+		}
+		idle.Reset(w.IdleTimeout)
+	}
+	return cmp.Or(context.Cause(ctx), lines.Err(), errors.New("the server ended the stream"))
+}
+
+// A reader passes a stream's messages on.
+type reader struct {
+	stream      source.Stream
+	tx          source.Tx       // nil between transactions
+	bytes, most int64           // of the transaction
+	invalidated map[string]bool // by it, as it was too big
+}
+
+func (r *reader) read(line []byte) error {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return nil
+	}
+	var m message
+	if err := json.Unmarshal(line, &m); err != nil {
+		return fmt.Errorf("a message is malformed: %w", err)
+	}
+	switch kind := source.Kind(m.Op); {
+	case m.Op == "start" && r.tx == nil:
+		return r.stream.Start(m.Position)
+	case m.Op == "begin" && r.tx == nil:
+		r.tx, r.bytes, r.invalidated = r.stream.Begin(), 0, map[string]bool{}
+	case m.Op == "commit" && r.tx != nil:
+		tx := r.tx
+		r.tx = nil
+		return tx.Commit(m.Position)
+	case (kind == source.Put || kind == source.Delete || kind == source.Invalidate) && r.tx != nil && m.Table != "":
+		// Past the bound, changes only invalidate their tables. Ending the stream would meet them again on resuming.
+		if r.bytes += int64(len(line)); r.bytes <= r.most {
+			r.tx.Write(source.Change{Table: m.Table, Kind: kind, Row: m.Row.row()})
+		} else if !r.invalidated[m.Table] {
+			r.invalidated[m.Table] = true
+			r.tx.Write(source.Change{Table: m.Table, Kind: source.Invalidate})
+		}
+	default:
+		return fmt.Errorf("the message %q is unknown, out of place or without its table", m.Op)
+	}
+	return nil
+}

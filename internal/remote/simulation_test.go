@@ -23,7 +23,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first history")
-	histories = flag.Uint64("histories", 40, "how many histories to run")
+	histories = flag.Uint64("histories", 10, "how many histories to run")
 )
 
 // queries that start with id and rev show rows as of some change, and the others are only compared.

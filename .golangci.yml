@@ -14,6 +14,7 @@ linters:
         foundations:
           files:
             - "**/internal/bag/**"
+            - "**/internal/bytesize/**"
             - "**/internal/catalog/**"
             - "**/internal/convert/**"
             - "**/internal/expr/**"
@@ -74,7 +75,7 @@ linters:
             *builtin, *agg, *window, *rel, *bag, *table, *catalog, *expr, *policies, *source, *sqlerr, *stats, *value,
           ]
         exec:
-          files: ["**/internal/evict/**", "**/internal/exec/**", "**/internal/write/**", "!$test"]
+          files: ["**/internal/exec/**", "**/internal/write/**", "!$test"]
           list-mode: lax
           deny: *upward
           allow: [
@@ -87,7 +88,6 @@ linters:
           list-mode: lax
           deny: *upward
           allow: [
-            &evict github.com/freshetdb/freshet/internal/evict,
             &exec github.com/freshetdb/freshet/internal/exec,
             *plan, *agg, *window, *bag, *table, *store-interface, *catalog, *expr, *policies, *source, *sqlerr, *stats, *value,
           ]
@@ -156,7 +156,12 @@ linters:
           files: ["**/internal/pgwire/**", "**/internal/httpapi/**", "**/internal/news/**", "!$test"]
           list-mode: lax
           deny: *upward
-          allow: [&access github.com/freshetdb/freshet/internal/access, github.com/freshetdb/freshet/internal/socket, *named, *engine, *feed, *live, *bag, *rel, *policies, *source, *sqlerr, *stats, *value]
+          allow: [
+            &access github.com/freshetdb/freshet/internal/access,
+            github.com/freshetdb/freshet/internal/bytesize,
+            github.com/freshetdb/freshet/internal/socket,
+            *named, *engine, *feed, *live, *bag, *rel, *policies, *source, *sqlerr, *stats, *value,
+          ]
         server:
           files: ["**/internal/server/**", "!$test"]
           list-mode: lax

@@ -27,14 +27,16 @@ type site struct {
 	lastVote int64
 }
 
-var loadSite = sync.OnceValue(func() *site {
-	s := &site{db: must(freshet.Open(":memory:", freshet.WithMemory(1<<30))), size: news.AtScale(1)}
+var loadSite, loadBareSite = sync.OnceValue(newSite), sync.OnceValue(newSite)
+
+func newSite() *site {
+	s := &site{db: must(freshet.Open(":memory:", freshet.WithMemory(1<<30), freshet.WithoutUpkeepLimit())), size: news.AtScale(1)}
 	if err := news.Load(context.Background(), client.EngineOf(s.db), s.size, nil); err != nil {
 		panic(err)
 	}
 	s.story, s.lastVote = must(freshet.NewView[story](s.db, news.Story)), s.size.Votes
 	return s
-})
+}
 
 func (s *site) read(ctx context.Context, b *testing.B, id int64) {
 	if rows, err := s.story.Get(ctx, id); err != nil || len(rows) != 1 {
@@ -113,31 +115,29 @@ func BenchmarkColdFill(b *testing.B) {
 	}
 }
 
-// BenchmarkVote commits votes with all 100,000 stories resident, and then as many with none. The difference is the
-// cost of maintenance.
+// BenchmarkVote gives the same votes to a site with all its stories resident and to one with none. They take turns, so
+// that whatever else the machine does falls on both alike.
 func BenchmarkVote(b *testing.B) {
-	s := loadSite()
-	ids := s.popular()
-	vote := func(i int) {
-		s.lastVote++
-		if _, err := s.db.Exec(b.Context(), news.Vote, s.lastVote, ids[uint16(i)]); err != nil {
-			b.Fatal(err)
+	const turn = 2000
+	sites := [2]*site{loadSite(), loadBareSite()}
+	ids := sites[0].popular()
+	sites[0].readAll(b)
+	entries := sites[0].db.Stats().Entries
+	var took [2]time.Duration
+	for first := 0; first < b.N; first += turn {
+		for n, s := range sites {
+			start := time.Now()
+			for i := first; i < min(first+turn, b.N); i++ {
+				s.lastVote++
+				must(s.db.Exec(b.Context(), news.Vote, s.lastVote, ids[uint16(i)]))
+			}
+			took[n] += time.Since(start)
 		}
 	}
-	s.readAll(b)
-	b.ReportAllocs()
-	for i := 0; b.Loop(); i++ {
-		vote(i)
+	if left := sites[0].db.Stats().Entries; left < entries {
+		b.Fatalf("%d of %d entries stayed resident", left, entries)
 	}
-	resident := b.Elapsed()
-
-	s.db.Evict()
-	runtime.GC()
-	start := time.Now()
-	for i := range b.N {
-		vote(i)
-	}
-	bare := time.Since(start)
-	b.ReportMetric(float64(bare)/float64(b.N), "no-keys-ns/op")
-	b.ReportMetric(float64(resident-bare)/float64(b.N), "maintenance-ns/op")
+	b.ReportMetric(float64(took[0])/float64(b.N), "ns/op")
+	b.ReportMetric(float64(took[1])/float64(b.N), "no-keys-ns/op")
+	b.ReportMetric(float64(took[0]-took[1])/float64(b.N), "maintenance-ns/op")
 }

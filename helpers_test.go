@@ -43,9 +43,9 @@ func exec(t testing.TB, db *freshet.DB, sql string, args ...any) freshet.Result 
 	return result
 }
 
-func newView[T any](t testing.TB, db *freshet.DB, sql string) *freshet.View[T] {
+func newView[T any](t testing.TB, db *freshet.DB, sql string, options ...freshet.Option) *freshet.View[T] {
 	t.Helper()
-	v, err := freshet.NewView[T](db, sql)
+	v, err := freshet.NewView[T](db, sql, options...)
 	noError(t, err)
 	return v
 }

@@ -5,18 +5,23 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/freshetdb/freshet/internal/httpapi"
 	"github.com/freshetdb/freshet/internal/server"
 )
 
 // A configFile holds the settings that are not scalars, and so are not flags.
 type configFile struct {
-	Tables map[string]tableSettings `json:"tables"`
+	Sources map[string]sourceSettings `json:"sources"`
+	Tables  map[string]tableSettings  `json:"tables"`
+	Views   []httpapi.ViewSettings    `json:"views"`
 }
 
 // apply adds the file's settings to those of the flags. An error names the setting by its path.
 func (f *configFile) apply(config *server.Config) error {
 	return errors.Join(
+		applySources(f.Sources, &config.Engine),
 		applyTables(f.Tables, &config.Engine.Updates),
+		applyViews(f.Views, &config.Engine.Eviction),
 	)
 }
 

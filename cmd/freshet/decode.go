@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/freshetdb/freshet/internal/bytesize"
 )
 
 // A byteSize is written in a file as a size is in a flag.
@@ -35,7 +37,7 @@ func decodeSetting(path string, text json.RawMessage, v reflect.Value) (err erro
 	case *time.Duration:
 		*target, err = parseDuration(strings.Trim(string(text), `"`))
 	case *byteSize:
-		*(*int64)(target), err = parseSize(strings.Trim(string(text), `"`))
+		*(*int64)(target), err = bytesize.Parse(strings.Trim(string(text), `"`))
 	case json.Unmarshaler, encoding.TextUnmarshaler:
 		err = json.Unmarshal(text, target)
 	default:

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/pflag"
 )
@@ -90,19 +89,11 @@ func parseLevel(text string) (level slog.Level, err error) {
 	return level, err
 }
 
-var sizeUnits = map[string]float64{
-	"": 1, "b": 1,
-	"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
-	"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
-}
-
-func parseSize(text string) (int64, error) {
-	const largest = 1 << 50
-	digits := strings.TrimRightFunc(text, unicode.IsLetter)
-	n, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	size := n * sizeUnits[strings.ToLower(text[len(digits):])]
-	if err == nil && size >= 1 && size <= largest {
-		return int64(size), nil
+func zeroOr[T any](parse func(string) (T, error)) func(string) (T, error) {
+	return func(text string) (zero T, err error) {
+		if text == "0" {
+			return zero, nil
+		}
+		return parse(text)
 	}
-	return 0, errors.New("want a size above zero, such as 256MiB or 2GB")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/freshetdb/freshet/internal/bytesize"
 	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/server"
 )
@@ -17,7 +18,6 @@ type serveSettings struct {
 	access   accessSettings
 	file     string
 	sync     string
-	eviction string
 	logLevel slog.Level
 }
 
@@ -39,13 +39,11 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&s.file, "config", "", "JSON `file` with the settings of particular tables, views and sources")
 	flags.Var(setting(&s.pg, string(server.DefaultPG), server.ParseAddress), "pg", "`address` for the PostgreSQL protocol")
 	flags.Var(setting(&s.http, string(server.DefaultHTTP), server.ParseAddress), "http", "`address` for the HTTP API")
-	flags.Var(setting(&options.Budget, "256MiB", parseSize), "memory",
+	flags.Var(setting(&options.Budget, "256MiB", bytesize.Parse), "memory",
 		"`size` of the budget for entries and the store's caches")
 	flags.Var(setting(&s.sync, "full", oneOf("full", "off")), "sync",
 		"`mode` of commits: full waits for the disk, off does not")
-	flags.Var(setting(&s.eviction, "lru", oneOf("lru")), "eviction", "`policy` that picks the entries to evict: lru")
-	flags.Var(setting(&options.MaxKeys, "0", parseCount), "max-keys",
-		"`number` of resident keys for each query; 0 is no limit")
+	addEvictionFlags(flags, options)
 	flags.Var(setting(&options.LockTimeout, engine.DefaultLockTimeout.String(), parseDuration), "lock-timeout",
 		"`time` that a write waits for the write lock")
 	flags.Var(setting(&options.IdleTimeout, engine.DefaultIdleTimeout.String(), parseDuration), "idle-timeout",
@@ -65,7 +63,7 @@ func (s *serveSettings) serve(cmd *cobra.Command) (err error) {
 	config := s.config
 	config.Engine.NoSync = s.sync == "off"
 	config.Engine.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: s.logLevel}))
-	if err := checkGuardrails(&config.Engine.Fills); err != nil {
+	if err := errors.Join(checkMemory(config.Engine), checkGuardrails(&config.Engine.Fills)); err != nil {
 		return err
 	}
 	if err := readConfig(s.file, &config); err != nil {

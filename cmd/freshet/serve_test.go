@@ -134,6 +134,9 @@ func TestBadSettingsAreRefusedByNameAndMakeNoDirectory(t *testing.T) {
 		{"--sync=maybe", "want full or off"},
 		{"--eviction=fifo", `"fifo" for "--eviction"`},
 		{"--max-keys=-1", "--max-keys"},
+		{"--soft-memory=1GiB", "--soft-memory (1073741824 bytes) must be less than --memory"},
+		{"--ttl=soon", "--ttl"},
+		{"--warm-restart=no", "want on or off"},
 		{"--lock-timeout=0s", "--lock-timeout"},
 		{"--max-fills=0", "--max-fills"},
 		{"--fill-backoff=1h", "--max-fill-backoff 30s is less"},
@@ -166,15 +169,4 @@ func TestDemoEndsAfterItsDuration(t *testing.T) {
 		"--pg=127.0.0.1:0", "--http=127.0.0.1:0").Output()
 	check(t, err)
 	expect(t, strings.NewReader(string(output)), "100 stories, 1,000 votes")
-}
-
-func TestParseSize(t *testing.T) {
-	for text, want := range map[string]int64{
-		"4096": 4096, "64KiB": 64 << 10, "2 gib": 2 << 30, "1.5MB": 1_500_000,
-		"": 0, "0": 0, "-1MiB": 0, "MiB": 0, "NaN": 0, "NaN B": 0, "5M": 0, "9999999TiB": 0,
-	} {
-		if got, err := parseSize(text); got != want || (err == nil) != (want > 0) {
-			t.Errorf("%q gave %d and %v, want %d", text, got, err, want)
-		}
-	}
 }

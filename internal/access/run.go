@@ -18,29 +18,56 @@ var (
 // Run runs the statement as one transaction, within the caller's time. It returns the last result, and the time zone
 // that it is to be read in.
 func (st *Statement) Run(ctx context.Context, e *engine.Engine) (engine.Result, *time.Location, error) {
-	const mostRetries = 3 // for a schema that changes between describing the statement and running it
+	done, err := RunAll(ctx, e, []*Statement{st}, func() {})
+	if err != nil {
+		return engine.Result{}, nil, err
+	}
+	return done.Results[0], done.Zone, nil
+}
+
+// An Outcome is what a transaction gave.
+type Outcome struct {
+	// Results has the last result of each statement.
+	Results []engine.Result
+	Zone    *time.Location
+	// Committed is the version of its commit, or 0 if it wrote nothing.
+	Committed uint64
+}
+
+// RunAll is Run for several statements as one transaction. It calls committing just before the commit.
+func RunAll(ctx context.Context, e *engine.Engine, statements []*Statement, committing func()) (Outcome, error) {
+	const mostRetries = 3 // for a schema that changes between describing a statement and running it
 	for try := 0; ; try++ {
-		if result, zone, err := st.runOnce(ctx, e); try == mostRetries || !engine.IsResultChange(err) {
-			return result, zone, err
+		if done, err := runOnce(ctx, e, statements, committing); try == mostRetries || !engine.IsResultChange(err) {
+			return done, err
 		}
 	}
 }
 
-func (st *Statement) runOnce(ctx context.Context, e *engine.Engine) (result engine.Result, zone *time.Location, err error) {
+func runOnce(ctx context.Context, e *engine.Engine, statements []*Statement, committing func()) (done Outcome, err error) {
 	session := e.NewSession()
 	defer session.Close()
-	if result, err = st.Execute(ctx, session); err != nil {
-		return result, nil, err
+	done.Results = make([]engine.Result, len(statements))
+	for i, st := range statements {
+		if done.Results[i], err = st.Execute(ctx, session); err != nil {
+			return done, err
+		}
 	}
-	zone = session.Zone()
-	committed, err := session.Sync(ctx)
-	if err == nil && session.Status() != engine.Idle {
+	done.Zone = session.Zone()
+	committing()
+	if done.Committed, err = session.Sync(ctx); err == nil && session.Status() != engine.Idle {
 		err = errOpenTransaction
 	}
-	if result.Version = max(result.Version, committed); result.Version == 0 {
-		result.Version = e.Version()
+	for i := range done.Results {
+		result := &done.Results[i]
+		if result.Ended { // by a COMMIT of the client's own
+			done.Committed = max(done.Committed, result.Version)
+		}
+		if result.Version = max(result.Version, done.Committed); result.Version == 0 {
+			result.Version = e.Version()
+		}
 	}
-	return result, zone, err
+	return done, err
 }
 
 // Execute runs the statement within a session's transaction, which the caller commits, or closes after an error.

@@ -79,6 +79,9 @@ type subsetRead struct {
 
 func (r *remoteRead) atHand(q *plan.Query, key value.Packed) (bag.Snapshot, error) {
 	if r.views[q] == nil {
+		if !r.engine.isCommitted(q) { // its IDs may yet go to another table, so it must have no view
+			return bag.Snapshot{}, errUnseenTable
+		}
 		r.engine.step(func() { r.views[q] = r.engine.graph.View(q, r.input.Env.Zone) })
 	}
 	id := viewKey{r.views[q], key}
@@ -91,6 +94,16 @@ func (r *remoteRead) atHand(q *plan.Query, key value.Packed) (bag.Snapshot, erro
 		return bag.Snapshot{}, nil
 	}
 	return s.result.Rows, s.result.Err()
+}
+
+func (e *Engine) isCommitted(q *plan.Query) (committed bool) {
+	plan.Walk(q.Root, func(n plan.Node) {
+		if t := plan.TableOf(n); t != nil {
+			now := e.schema.Load().catalog.Tables[t.ID]
+			committed = now != nil && now.Primary().ID == t.Primary().ID
+		}
+	})
+	return committed
 }
 
 func (r *remoteRead) waitFor(q *plan.Query, key value.Packed) (bag.Snapshot, error) {

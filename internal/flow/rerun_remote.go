@@ -35,6 +35,7 @@ func (in *remoteInputs) read(p *pass, v *View, key value.Packed) (rows bag.Snaps
 		h := in.take(p, v, []byte(key))
 		in.holds[id] = &h
 		h.link("")
+		p.charge(holdSize)
 	}
 	inner := in.holds[id].inner
 	inner.eachFault(func(f fault, _ int64) { err = f.err() })
@@ -68,14 +69,4 @@ func (c *compiler) subsetViews(r *plan.Rerun) map[*plan.Query]*View {
 		}
 	})
 	return views
-}
-
-// Detached returns a result that no entry has.
-func Detached(rows bag.Snapshot, failure error) *Result {
-	r := &Result{Rows: rows}
-	if failure != nil {
-		r.Rows, r.err = bag.Snapshot{}, faultOf(failure).err()
-	}
-	r.memoWords.Store(retired)
-	return r
 }

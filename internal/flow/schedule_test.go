@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/freshetdb/freshet/evict"
 	"github.com/freshetdb/freshet/internal/bag"
 	"github.com/freshetdb/freshet/internal/catalog"
 	"github.com/freshetdb/freshet/internal/exec"
@@ -26,11 +27,16 @@ const settingsCycle = 60
 
 const ampleBudget = 1 << 40
 
+var policies = []evict.Factory{evict.LRU, evict.LFU, evict.Random, evict.Generational, evict.Cost}
+
 func settings(seed uint64) flow.Options {
 	return flow.Options{
 		Chunk:  []int{1, 1, 3, 16, 4096}[seed%5],
 		Budget: []int64{ampleBudget, ampleBudget, ampleBudget, 40_000}[seed%4],
-		Rules:  flow.Rules{MaxKeys: []int{0, 0, 1}[seed%3]},
+		Rules:  flow.Rules{MaxKeys: []int{0, 0, 1}[seed%3], Policy: policies[seed/12%5], KeepCostly: seed%2 == 0},
+		// These evict, and refuse nothing.
+		SoftBudget: []int64{0, 0, 20_000}[seed/4%3],
+		TotalKeys:  []int{0, 3}[seed/6%2],
 		// Made-up sizes lead to plans that small tables never would.
 		Rows:       func(id catalog.ID) int64 { return []int64{10, 300, 0, 1e6, 20_000}[(seed%3+seed%4*uint64(id))%5] },
 		Invariants: true,
@@ -88,7 +94,7 @@ func simulate(script sqlgen.Script, seed uint64, counts *tally) (found *finding)
 	}()
 	s := &simulation{Rand: rand.New(rand.NewPCG(seed, 2)), tally: counts, options: settings(seed), now: sqlgen.Epoch}
 	s.options.WantIndex = func(r flow.IndexRequest) { s.wanted = append(s.wanted, r) }
-	s.options.Fills = fillLimits(seed)
+	s.options.Fills, s.options.Now = fillLimits(seed), func() time.Time { return s.now }
 	s.options.Observer = newWitness(s.options.Fills)
 	s.database = newDatabase(s.options.Rows)
 	s.bigJoin = int(seed % 2) // at 1, every join that can be a delta join is
@@ -236,11 +242,28 @@ func (s *simulation) interfere() {
 		s.drain()
 	case n < 74:
 		s.steer(r)
+	case n < 77:
+		s.graph.SetRules(r.view, s.randomRules())
+	case n < 80:
+		for range s.graph.Expire() {
+			s.check()
+		}
 	default:
 		for range 1 + s.IntN(8) {
 			s.graph.Work()
 		}
 	}
+}
+
+func (s *simulation) randomRules() flow.Rules {
+	rules := flow.Rules{MaxKeys: s.IntN(3), SoftBytes: 2000 * s.Int64N(3), TTL: time.Duration(s.IntN(2)) * time.Hour}
+	if s.IntN(2) == 0 {
+		rules.Policy = policies[s.IntN(len(policies))]
+	}
+	if s.options.Budget != ampleBudget { // only then may a key be refused
+		rules.HardBytes = 8000 * s.Int64N(3)
+	}
+	return rules
 }
 
 // buildIndex takes the index that was wanted first one commit further, as the engine does in the background.

@@ -38,6 +38,7 @@ var statuses = map[string]int{
 	"53":                              http.StatusServiceUnavailable,
 	"57":                              http.StatusServiceUnavailable,
 	"58":                              http.StatusInternalServerError,
+	"HV":                              http.StatusBadGateway,
 	"XX":                              http.StatusInternalServerError,
 	sqlerr.ConfigurationLimitExceeded: http.StatusTooManyRequests,
 	sqlerr.InsufficientPrivilege:      http.StatusForbidden,

@@ -27,7 +27,7 @@ func newMetrics(current func() report) *metrics {
 		Name: "freshet_http_events_total", Help: "Events sent on live streams.",
 	}, []string{"event"})
 	byName := map[string]prometheus.Counter{}
-	for _, name := range []string{resetEvent, patchEvent, changesEvent, invalidateEvent, "error"} {
+	for _, name := range []string{resetEvent, patchEvent, changesEvent, invalidateEvent, sameEvent, "error"} {
 		byName[name] = events.WithLabelValues(name)
 	}
 	return &metrics{

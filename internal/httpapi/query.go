@@ -24,12 +24,14 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) answer(w http.ResponseWriter, result *engine.Result, f format) error {
-	return s.respond(w, f, func(out *encoder) {
-		out.open(result.Version)
-		out.table(result)
-		out.tag(result)
-		out.raw("}")
-	})
+	return s.respond(w, f, func(out *encoder) { out.result(result) })
+}
+
+func (e *encoder) result(result *engine.Result) {
+	e.open(result.Version)
+	e.table(result)
+	e.tag(result)
+	e.raw("}")
 }
 
 // respond sends the JSON object that encode writes.

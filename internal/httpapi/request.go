@@ -49,17 +49,21 @@ func (s *Server) readObject(w http.ResponseWriter, r *http.Request) (jsondoc.Tex
 	} else if err != nil {
 		return "", badRequest("cannot read the request's body: %v", err)
 	}
+	return parseObject(body, "request's body")
+}
+
+func parseObject(body []byte, what string) (jsondoc.Text, error) {
 	if !utf8.Valid(body) {
-		return "", badRequest("the request's body is not UTF-8")
+		return "", badRequest("the %s is not UTF-8", what)
 	}
 	text := value.Borrow(body)
 	if err := jsondoc.Validate(text); err != nil {
 		e := sqlerr.From(err)
-		return "", sqlerr.New(sqlerr.ProtocolViolation, "the request's body is not one JSON value").
+		return "", sqlerr.New(sqlerr.ProtocolViolation, "the %s is not one JSON value", what).
 			WithDetail("%s", strings.TrimSpace(e.Message+". "+e.Detail))
 	}
 	if jsondoc.Text(text).Kind() != jsondoc.Object {
-		return "", badRequest("the request's body must be a JSON object")
+		return "", badRequest("the %s must be a JSON object", what)
 	}
 	return jsondoc.Text(text), nil
 }
@@ -97,13 +101,21 @@ func (s *Server) readRequest(w http.ResponseWriter, r *http.Request) (request, e
 		}
 		seen = append(seen, name)
 	}
-	if !slices.Contains(seen, "sql") && req.Name == "" {
-		return req, badRequest(`field "sql" is missing, and so is "name"`)
-	}
-	if req.statement, err = callerOf(r).Resolve(req.Request); err != nil {
+	if err := req.resolve(object, callerOf(r)); err != nil {
 		return req, err
 	}
 	return req, s.awaitVersion(r.Context(), req.minVersion)
+}
+
+// resolve finds the statement of a request whose fields have been set from an object.
+func (req *request) resolve(object jsondoc.Text, caller *access.Caller) (err error) {
+	if req.SQL == "" && req.Name == "" {
+		if _, given := object.Field("sql"); !given {
+			return badRequest(`field "sql" is missing, and so is "name"`)
+		}
+	}
+	req.statement, err = caller.Resolve(req.Request)
+	return err
 }
 
 // set takes null for an optional field's default.

@@ -1,4 +1,5 @@
-// Package httpapi serves an engine over HTTP: queries as JSON, live results as server-sent events, and metrics.
+// Package httpapi serves an engine over HTTP: queries as JSON, live results as server-sent events, a WebSocket,
+// and metrics.
 package httpapi
 
 import (
@@ -60,6 +61,9 @@ type Server struct {
 
 	life context.Context // ends when Shutdown starts
 	stop context.CancelFunc
+	// grace ends when Shutdown may wait no longer.
+	grace context.Context
+	abort context.CancelFunc
 }
 
 // A route's handler returns an error only if it has written nothing.
@@ -73,16 +77,22 @@ type route struct {
 func NewServer(options Options) *Server {
 	s := &Server{options: options.withDefaults()}
 	s.life, s.stop = context.WithCancel(context.Background())
+	s.grace, s.abort = context.WithCancel(context.Background())
 	s.metrics = newMetrics(s.currentStats)
 	s.routes = map[string]route{
 		"/healthz":        {http.MethodGet, s.health, everyone},
 		"/metrics":        {http.MethodGet, s.metrics.serve, operatorOnly},
 		"/v1/query":       {http.MethodPost, s.query, anyCaller},
 		"/v1/live":        {http.MethodPost, s.live, anyCaller},
+		"/v1/socket":      {http.MethodGet, s.socket, anyCaller},
 		"/v1/evict":       {http.MethodPost, s.evict, operatorOnly},
 		"/v1/plans":       {http.MethodGet, s.plans, operatorOnly},
 		"/v1/plans/evict": {http.MethodPost, s.evictPlans, operatorOnly},
 		"/v1/stats":       {http.MethodGet, s.stats, operatorOnly},
+
+		"/v1/sources/refresh": {http.MethodPost, s.refreshSource, operatorOnly},
+		"/v1/views":           {http.MethodGet, s.configuredViews, operatorOnly},
+		"/v1/views/configure": {http.MethodPost, s.configureView, operatorOnly},
 	}
 	s.addViewRoutes()
 	s.http = http.Server{
@@ -117,6 +127,7 @@ func (s *Server) Serve(l net.Listener) error {
 // Shutdown ends streams, closes idle connections and waits for running statements. If ctx ends first, it cancels them.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.stop()
+	defer context.AfterFunc(ctx, s.abort)()
 	err := s.http.Shutdown(ctx)
 	if err != nil {
 		err = errors.Join(err, s.http.Close())

@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/freshetdb/freshet/evict"
 	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/sourcetest"
 	"github.com/freshetdb/freshet/internal/sqlerr"
@@ -218,6 +219,8 @@ func newHistory(t *testing.T, seed uint64) *history {
 	h.db = open(t, engine.Options{
 		Sources: []engine.SourceAttachment{{Name: "far", Source: attached, Config: config}},
 		MaxKeys: pick(rng, 0, 1), Chunk: pick(rng, 0, 2), Invariants: true,
+		Eviction: engine.EvictionOptions{Policy: pick(rng, evict.LRU, evict.LFU, evict.Random, evict.Generational, evict.Cost), TotalKeys: pick(rng, 0, 4)},
+		Updates:  engine.UpdateModes{Default: engine.UpdateMode{Kind: pick(rng, engine.Tuple, engine.Batch, engine.Adaptive)}},
 	}, people(versioned), notes)
 	return h
 }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/freshetdb/freshet/evict"
 	"github.com/freshetdb/freshet/internal/bag"
 	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/live"
@@ -21,6 +23,8 @@ import (
 type config struct {
 	Chunk, MaxKeys, BigJoin int
 	Budget                  int64
+	Policy                  string
+	Mode                    engine.ModeKind
 	Disk, Invariants        bool
 	// Unfollowed leaves every other read without a subscription, which would keep its entry from being evicted.
 	Unfollowed bool
@@ -32,6 +36,11 @@ type config struct {
 
 func (c config) open() (*engine.Engine, error) {
 	options := engine.Options{Chunk: c.Chunk, MaxKeys: c.MaxKeys, BigJoin: c.BigJoin, Budget: c.Budget, Invariants: c.Invariants}
+	options.Updates.Default = engine.UpdateMode{Kind: c.Mode, Window: time.Microsecond, Throughput: 1}
+	var err error
+	if options.Eviction.Policy, err = evict.Named(cmp.Or(c.Policy, evict.LRU.Name)); err != nil {
+		return nil, err
+	}
 	if c.Disk {
 		options.Disk.FS = vfs.NewMem()
 		return engine.Open("db", options)

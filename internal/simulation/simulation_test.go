@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/freshetdb/freshet/evict"
+	"github.com/freshetdb/freshet/internal/engine"
 	"github.com/freshetdb/freshet/internal/sqlgen"
 )
 
@@ -31,6 +33,8 @@ func randomConfig(seed uint64) config {
 		BigJoin:     r.IntN(2),
 		Uncommitted: r.IntN(4) == 0,
 		Slow:        r.IntN(4) == 0,
+		Policy:      evict.Names()[r.IntN(len(evict.Names()))],
+		Mode:        []engine.ModeKind{engine.Tuple, engine.Batch, engine.Adaptive}[r.IntN(3)],
 	}
 	// The invariants walk the whole graph at each step, and small chunks make for very many steps.
 	c.Invariants = c.Chunk == 0 && r.IntN(2) == 0 || c.Budget != 0

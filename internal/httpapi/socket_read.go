@@ -1,0 +1,229 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/coder/websocket"
+
+	"github.com/freshetdb/freshet/internal/access"
+	"github.com/freshetdb/freshet/internal/sqlerr"
+	"github.com/freshetdb/freshet/internal/value/jsondoc"
+)
+
+// noID is the id of a message that has none that can be answered.
+const noID = -1
+
+// A message is one request on a socket.
+type message struct {
+	kind   string
+	id     int64
+	object jsondoc.Text
+}
+
+func (k *socket) read() {
+	defer k.survive()
+	const mostSkipped = 64 << 20
+	k.conn.SetReadLimit(k.server.options.MaxBody + mostSkipped)
+	for {
+		kind, from, err := k.conn.Reader(context.Background())
+		if err != nil {
+			return
+		}
+		// Handling takes a deep stack, which this goroutine would keep.
+		var handled sync.WaitGroup
+		handled.Go(func() {
+			defer k.survive()
+			k.receive(kind, from)
+		})
+		handled.Wait()
+	}
+}
+
+func (k *socket) receive(kind websocket.MessageType, from io.Reader) {
+	limit := k.caller.Load().MaxMessage(k.server.options.MaxBody)
+	data, err := io.ReadAll(io.LimitReader(from, limit+1))
+	if err == nil && int64(len(data)) > limit {
+		_, err = io.Copy(io.Discard, from)
+	}
+	if k.heard.Store(true); err != nil {
+		k.drop()
+		return
+	}
+	m := &message{id: noID}
+	switch {
+	case int64(len(data)) > limit:
+		m.id, err = leadingID(data), sqlerr.New(sqlerr.ProgramLimitExceeded, "the message is over the limit of %d bytes", limit).AsSafe()
+	case kind != websocket.MessageText:
+		err = badRequest("messages must be text")
+	default:
+		err = m.parse(data)
+	}
+	if m.kind != "cancel" && k.isOpen(m.id) {
+		m.id, err = noID, badRequest("id %d is in use", m.id)
+	}
+	if err == nil {
+		err = k.handle(m)
+	}
+	if err != nil {
+		k.spoilTransactions(m)
+		k.refuse(m.id, err)
+	}
+}
+
+// leadingID finds the id in the start of a message that is too long, so that its client learns which it was.
+func leadingID(start []byte) int64 {
+	fields := json.NewDecoder(bytes.NewReader(start))
+	for _, err := fields.Token(); err == nil; {
+		var field json.RawMessage
+		name, _ := fields.Token() // Decode fails too if this does
+		if err = fields.Decode(&field); err == nil && name == "id" {
+			if id, ok := wholeNumber(jsondoc.Text(field)); ok {
+				return id
+			}
+		}
+	}
+	return noID
+}
+
+func (m *message) parse(data []byte) (err error) {
+	if m.object, err = parseObject(data, "message"); err != nil {
+		return err
+	}
+	id, _ := m.object.Field("id")
+	n, ok := wholeNumber(id)
+	if !ok {
+		return badRequest(`field "id" must be a whole number from 0 to %d`, maxSafeInteger)
+	}
+	m.id = n
+	kind, ok := m.object.Field("type")
+	if !ok || kind.Kind() != jsondoc.String {
+		return badRequest(`field "type" must be a string`)
+	}
+	m.kind, err = access.TextOf(kind)
+	return err
+}
+
+func wholeNumber(field jsondoc.Text) (int64, bool) {
+	n, err := strconv.ParseInt(strings.TrimSpace(string(field)), 10, 64)
+	return n, err == nil && n >= 0 && n <= maxSafeInteger
+}
+
+// handle starts what a message asks for. If it returns an error, nothing else answers the message.
+func (k *socket) handle(m *message) error {
+	// What only frees things is never refused.
+	if m.kind != "cancel" && m.kind != "rollback" {
+		if k.closing.Load() {
+			return errClosing
+		} else if err := k.caller.Load().Allow(); err != nil {
+			return err
+		}
+	}
+	switch m.kind {
+	case "hello":
+		return k.hello(m)
+	case "query":
+		return k.query(m)
+	case "batch":
+		return k.batch(m)
+	case "begin":
+		return k.begin(m)
+	case "commit", "rollback":
+		return k.finishTransaction(m)
+	case "sync":
+		return k.sync(m)
+	case "subscribe":
+		return k.subscribe(m)
+	case "feed":
+		return k.feed(m)
+	case "load":
+		return k.load(m)
+	case "view":
+		return k.callView(m)
+	case "follow":
+		return k.followView(m)
+	case "cancel":
+		k.cancel(m.id)
+		return nil
+	}
+	return badRequest("there is no type of message %.100q", m.kind)
+}
+
+var errClosing = sqlerr.New(sqlerr.AdminShutdown, "the connection is closing").AsSafe()
+
+// fields are where the fields of a message go, by name. One that is null keeps its default.
+type fields map[string]any
+
+// ofRequest is the place of a field that a request has besides its statementFields.
+const ofRequest = "request"
+
+var statementFields = []string{"sql", "name", "params", "format", "min_version"}
+
+func (m *message) decode(own fields) error { return own.decode(m.object, nil) }
+
+// request decodes a message that has a statement.
+func (m *message) request(caller *access.Caller, own fields) (*request, error) {
+	req := &request{live: true}
+	if err := own.decode(m.object, req); err != nil {
+		return nil, err
+	}
+	return req, req.resolve(m.object, caller)
+}
+
+func (own fields) decode(object jsondoc.Text, req *request) error {
+	seen := map[string]bool{}
+	for name, field := range object.Members() {
+		var err error
+		switch target, known := own[name]; {
+		case seen[name]:
+			err = badRequest("field %q is given twice", name)
+		case name == "type" || name == "id" || known && field.Kind() == jsondoc.Null:
+		case known && target == ofRequest:
+			err = req.set(name, field)
+		case known:
+			err = decodeInto(target, name, field)
+		case req != nil && slices.Contains(statementFields, name):
+			err = req.set(name, field)
+		default:
+			err = badRequest("unknown field %.100q", name)
+		}
+		if seen[name] = true; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func decodeInto(target any, name string, field jsondoc.Text) error {
+	var want string
+	switch target := target.(type) {
+	case *[]jsondoc.Text:
+		if field.Kind() != jsondoc.Array {
+			return badRequest("field %q must be an array", name)
+		}
+		*target = slices.Collect(field.Elements())
+		return nil
+	case *int64: // an id
+		var ok bool
+		if *target, ok = wholeNumber(field); !ok {
+			return badRequest("field %q must be a whole number that is not negative", name)
+		}
+		return nil
+	case *string:
+		want = "a string"
+	case *bool:
+		want = "true or false"
+	default:
+		want = "a whole number"
+	}
+	if json.Unmarshal([]byte(field), target) != nil {
+		return badRequest("field %q must be %s", name, want)
+	}
+	return nil
+}

@@ -15,7 +15,7 @@ import (
 const (
 	pagesSchema = `
 		CREATE TABLE pages (id int PRIMARY KEY, body text NOT NULL, edits int NOT NULL DEFAULT 0);
-		INSERT INTO pages SELECT n, repeat('x', 1000) FROM generate_series(1, 1000) n`
+		INSERT INTO pages SELECT n, repeat('x', 1000) || n FROM generate_series(1, 1000) n`
 	bodyQuery  = "SELECT body FROM pages WHERE id = $1"
 	editsQuery = "SELECT edits FROM pages WHERE id = $1"
 )
@@ -194,4 +194,16 @@ func TestBadRulesAreRefusedByName(t *testing.T) {
 		refused(t, errorOf(freshet.NewView[string](db, bodyQuery, options...)), "22023", name)
 	}
 	refused(t, errorOf(freshet.NewView[string](db, bodyQuery, freshet.WithMaxTotalKeys(1))), "22023", "WithMaxTotalKeys is an option of Open")
+}
+
+func TestKeysThatAnEvictedJoinHeldCountAgainstTheirOwnView(t *testing.T) {
+	db := openPages(t, ":memory:", freshet.WithMaxKeys(1))
+	exec(t, db, "CREATE TABLE links (source int, target int); INSERT INTO links VALUES (1, 1), (1, 2), (1, 3)")
+	joined := newView[int](t, db, "SELECT (SELECT edits FROM pages WHERE id = target) FROM links WHERE source = $1")
+	edits := newView[int](t, db, editsQuery)
+	get(t, joined, 1)
+	readKeys(t, edits, 1, 3)
+	keysAre(t, edits, "[[1] [2] [3]]") // the join holds them
+	get(t, joined, 2)
+	equal(t, len(residentKeys(t, edits)), 1)
 }

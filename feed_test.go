@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"runtime"
 	"strings"
 	"testing"
@@ -17,12 +16,12 @@ func ExampleFeed() {
 	ctx := context.Background()
 	db, err := freshet.Open(":memory:")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer db.Close()
 	exec := func(sql string) {
 		if _, err := db.Exec(ctx, sql); err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 	}
 	exec(`CREATE TABLE messages (id serial PRIMARY KEY, room text, body text); CREATE INDEX ON messages (room, id);
@@ -30,11 +29,11 @@ func ExampleFeed() {
 
 	history, err := freshet.NewView[string](db, "SELECT body FROM messages WHERE room = $1 ORDER BY id")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	chat, err := history.Feed(freshet.FeedOptions{Initial: 2, Keep: 4, FromEnd: true}, "lobby")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer chat.Close()
 	show := func() {

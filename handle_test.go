@@ -239,6 +239,7 @@ func TestEvents(t *testing.T) {
 	expect("evicted[2] false", "fill_started[3] false", "fill_completed[3] false")
 	noError(t, db.Close())
 	for events.failure() == nil {
+		continue
 	}
 	equal(t, events.ended(), true)
 }
@@ -371,7 +372,7 @@ func TestLimitsOnAFill(t *testing.T) {
 		db = openItems(t, options[1])
 		equal(t, len(get(t, newView[string](t, db, sql), 1)), 2)
 		s = db.Stats().Fills
-		equal(t, [2]int64{int64(s.Depth.Mean()), int64(s.Width.Mean())}, [2]int64{2, 2})
+		equal(t, [2]int64{s.Depth.Mean(), s.Width.Mean()}, [2]int64{2, 2})
 	}
 }
 

@@ -3,7 +3,6 @@ package source_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/freshetdb/freshet"
 	"github.com/freshetdb/freshet/source"
@@ -39,19 +38,19 @@ func Example() {
 	ctx, users := context.Background(), directory{make(chan source.Row)}
 	db, err := freshet.Open(":memory:", freshet.WithSource("directory", users, source.Config{}))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer db.Close()
 	if _, err := db.Exec(ctx, `
 		CREATE FOREIGN TABLE users (id int PRIMARY KEY, name text NOT NULL) SERVER directory;
 		CREATE TABLE posts (id int PRIMARY KEY, author int, title text);
 		INSERT INTO posts VALUES (1, 7, 'Thaw'), (2, 8, 'Flood'), (3, 7, 'Ebb')`); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	type Post struct{ Title, Name string }
 	posts, err := freshet.NewView[Post](db, "SELECT title, name FROM posts JOIN users ON users.id = author ORDER BY posts.id")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for update, err := range posts.Watch(ctx) {
 		if fmt.Println(update.Rows); err != nil || update.Rows[0].Name == "Ada" {

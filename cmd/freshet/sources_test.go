@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,6 +21,15 @@ func sourcesFile(t *testing.T, settings string) string {
 	return path
 }
 
+func nextEvent(t *testing.T, stream *bufio.Reader) io.Reader {
+	for {
+		line, err := stream.ReadString('\n')
+		if check(t, err); strings.HasPrefix(line, "data: ") {
+			return strings.NewReader(line)
+		}
+	}
+}
+
 func TestAConfiguredSourceServesItsTables(t *testing.T) {
 	var loads atomic.Int64
 	far := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -33,10 +44,10 @@ func TestAConfiguredSourceServesItsTables(t *testing.T) {
 	c := serve(t, []string{"FAR_TOKEN=x"}, "--data", ":memory:", "--config", config)
 	defer c.terminate(t)
 	c.post(t, "/v1/query", `{"sql": "CREATE FOREIGN TABLE users (id int PRIMARY KEY, name text) SERVER far"}`)
-	live := c.post(t, "/v1/live", `{"sql": "SELECT name FROM users WHERE id = 1"}`)
-	expect(t, live, "Bearer x 1")
+	live := bufio.NewReader(c.post(t, "/v1/live", `{"sql": "SELECT name FROM users WHERE id = 1"}`))
+	expect(t, nextEvent(t, live), "Bearer x 1")
 	expect(t, c.post(t, "/v1/sources/refresh", `{"source": "far"}`), `"far":{"loads":2`)
-	expect(t, live, "Bearer x 2")
+	expect(t, nextEvent(t, live), "Bearer x 2")
 	expect(t, c.post(t, "/v1/sources/refresh", `{"source": "near"}`), "42704")
 	expect(t, c.post(t, "/v1/query", `{"sql": "SELECT * FROM users"}`), "keys only")
 }

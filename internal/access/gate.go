@@ -34,7 +34,7 @@ func (s Secret) GoString() string { return s.String() }
 // MarshalText is for JSON and structured logs.
 func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
-// A Config's zero value is an open server with no limits.
+// A Config says who may do what. Its zero value is an open server with no limits.
 type Config struct {
 	// Password is the operator's on the wire protocol, and Token over HTTP.
 	Password, Token Secret

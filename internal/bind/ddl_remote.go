@@ -25,8 +25,7 @@ func (e *schemaEdit) createForeignTable(n *ast.CreateForeignTableStmt) {
 				WithHint("A foreign table takes table_name and version_column."))
 		} else if setting == nil {
 			e.refuse(sqlerr.DuplicateObject, `option "%s" provided more than once`, option.Defname)
-		}
-		if *setting, _ = constantText(option.Arg); *setting == "" {
+		} else if *setting, _ = constantText(option.Arg); *setting == "" {
 			e.refuse(sqlerr.InvalidParameterValue, `option "%s" is empty`, option.Defname)
 		}
 		unset[option.Defname] = nil

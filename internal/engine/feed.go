@@ -184,7 +184,7 @@ func (f *Feed) Turn(version uint64) (_ FeedUpdate, _ Turn, err error) {
 		u.Err = sqlerr.From(err)
 	}
 	if u.Version = version; u.Err != nil {
-		return f.tell(u, f.last.Err == nil || f.last.Err.Code != u.Err.Code)
+		return u, f.tell(u, f.last.Err == nil || f.last.Err.Code != u.Err.Code), nil
 	}
 	page, ok := f.window.Cut(f.buffer.Rows, f.reach)
 	if !ok {
@@ -198,15 +198,15 @@ func (f *Feed) Turn(version uint64) (_ FeedUpdate, _ Turn, err error) {
 	if u.Loaded = l != nil; u.Loaded && !f.load.CompareAndSwap(l, nil) {
 		f.set.signal()
 	}
-	return f.tell(u, u.Reset || len(u.Ops) > 0 || u.More != f.last.More || u.Loaded)
+	return u, f.tell(u, u.Reset || len(u.Ops) > 0 || u.More != f.last.More || u.Loaded), nil
 }
 
-func (f *Feed) tell(u FeedUpdate, news bool) (FeedUpdate, Turn, error) {
+func (f *Feed) tell(u FeedUpdate, news bool) Turn {
 	f.last, f.due = u, false
 	if f.last.Edit, f.last.Ops = (live.Edit{}), nil; !news {
-		return FeedUpdate{}, Unchanged, nil
+		return Unchanged
 	}
-	return u, Changed, nil
+	return Changed
 }
 
 func (f *Feed) move() error {

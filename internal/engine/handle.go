@@ -285,7 +285,8 @@ func (t *target) drive(ctx context.Context, done func() (bool, error)) (err erro
 			return err
 		} else if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if idle != nil {
+		}
+		if idle != nil {
 			select {
 			case <-idle:
 			case <-ctx.Done():

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -255,21 +256,22 @@ func TestPinsAreBoundedInNumberAndTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := open(t, Options{})
 		connect(t, e, postsSchema)
-		h, pins, holds := handleOf(e, countOfList), e.NewPins(2), 0
-		terms := PinTerms{time.Minute, func() (func(), error) { holds++; return func() { holds-- }, nil }}
+		h, pins, holds := handleOf(e, countOfList), e.NewPins(2), new(atomic.Int32)
+		terms := PinTerms{time.Minute, func() (func(), error) { holds.Add(1); return func() { holds.Add(-1) }, nil }}
 		must(t, pins.Pin(t.Context(), h, intKeys(1), terms))
 		equal(t, "too many", sqlerr.From(pins.Pin(t.Context(), h, intKeys(1, 2, 3), terms)).Code, sqlerr.ConfigurationLimitExceeded)
 		must(t, pins.Pin(t.Context(), h, intKeys(4), terms))
 		time.Sleep(30 * time.Second)
 		must(t, pins.Pin(t.Context(), h, intKeys(4), terms))
-		equal(t, "holds", holds, 2)
+		equal(t, "holds", holds.Load(), 2)
 
 		time.Sleep(45 * time.Second)
+		synctest.Wait()
 		e.Evict()
 		equal(t, "the renewed lease is left", states(h.Status(nil)), "4 materialized")
 		pins.Close()
 		e.Evict()
-		equal(t, "holds, entries, pinned", [3]int{holds, int(e.Stats().Entries), len(e.pins.held)}, [3]int{})
+		equal(t, "holds, entries, pinned", [3]int{int(holds.Load()), int(e.Stats().Entries), len(e.pins.held)}, [3]int{})
 		equal(t, "closed", sqlerr.From(pins.Pin(t.Context(), h, intKeys(1), terms)).Code, sqlerr.ObjectNotInPrerequisiteState)
 	})
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/freshetdb/freshet/internal/bag"
 	"github.com/freshetdb/freshet/internal/expr"
@@ -104,7 +103,7 @@ func (v *visit) compute(ctx context.Context, snap *snapshot) (err error) {
 		return nil
 	}
 	failure := sqlerr.From(err)
-	if class := failure.Code[:2]; ctx.Err() != nil || failure == ErrClosed || strings.Contains("53 58 XX", class) {
+	if class := failure.Code[:2]; ctx.Err() != nil || failure == ErrClosed || class == "53" || class == "58" || class == "XX" {
 		return err
 	}
 	r.err, r.done = failure, true

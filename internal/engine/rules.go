@@ -46,11 +46,12 @@ type ruling struct {
 
 func parseSelect(sql string) (*bind.Statement, error) {
 	parsed, err := bind.Parse(sql)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if len(parsed) > 1 {
+	case len(parsed) > 1:
 		return nil, ErrManyStatements
-	} else if len(parsed) == 0 || !parsed[0].IsSelect() || parsed[0].IsSchemaChange() {
+	case len(parsed) == 0 || !parsed[0].IsSelect() || parsed[0].IsSchemaChange():
 		return nil, errNotLive
 	}
 	return parsed[0], nil

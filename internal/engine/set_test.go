@@ -303,7 +303,7 @@ func TestImpliedKeys(t *testing.T) {
 		"SELECT b.id, count(a.id) FROM b LEFT JOIN a ON a.b = b.id GROUP BY b.id":               "[0]",
 		"SELECT a.n FROM a JOIN LATERAL (SELECT count(*) k FROM b WHERE c = a.n) x ON a.id = k": none,
 	} {
-		sub, err := c.engine.FollowAs(Request{Source: func(s *Session) (*Prepared, value.Row, error) {
+		sub, err := c.engine.FollowAs(Request{Source: func(*Session) (*Prepared, value.Row, error) {
 			return c.prepare(sql), make(value.Row, strings.Count(sql, "$")), nil
 		}, Form: Changes})
 		got := none

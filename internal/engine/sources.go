@@ -82,8 +82,9 @@ type sourceHost struct{ *Engine }
 func (h sourceHost) Catalog() *catalog.Catalog { return h.schema.Load().catalog }
 func (h sourceHost) StalenessChanged()         { h.fills.health.ring() }
 
+// Step is polite, or a dispatcher would cut in on a read that is starting several fills, and split their batch.
 func (h sourceHost) Step(f func(*flow.Graph)) {
-	h.step(func() {
+	h.politeStep(func() {
 		if !h.closed() {
 			h.guard(func() {
 				f(h.graph)

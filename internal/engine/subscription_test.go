@@ -238,6 +238,7 @@ func TestAPanicInMaintenanceLeavesNoEntryBehindTheStore(t *testing.T) {
 		c := connect(t, open(t, Options{Clock: clock}), createCounter)
 		sub := c.subscribe("SELECT n FROM counter WHERE current_date > '1999-01-01'")
 		sub.expect("reset 0")
+		c.do("COMMIT") // the plan cache reads the clock for a new shape
 		c.do("BEGIN; " + increment)
 		synctest.Wait()
 		clock.readsLeft.Store(1)

@@ -37,21 +37,27 @@ func (g *Graph) freeOne(p *pool, cause Cause) bool {
 }
 
 func (g *Graph) fitKeys() {
-	for _, v := range g.crowded {
-		for v.pool.len() > v.rules.MaxKeys {
-			g.evictOne(v.pool, ByKeys)
+	for { // an eviction can crowd another view
+		switch last := len(g.crowded) - 1; {
+		case last >= 0 && g.crowded[last].pool.len() > g.crowded[last].rules.MaxKeys:
+			g.evictOne(g.crowded[last].pool, ByKeys)
+		case last >= 0:
+			g.crowded[last], g.crowded = nil, g.crowded[:last]
+		case g.options.TotalKeys > 0 && g.pool.len() > g.options.TotalKeys:
+			g.evictOne(&g.pool, ByKeys)
+		default:
+			return
 		}
-	}
-	g.crowded = reuse(g.crowded)
-	for g.options.TotalKeys > 0 && g.pool.len() > g.options.TotalKeys {
-		g.evictOne(&g.pool, ByKeys)
 	}
 }
 
 func (g *Graph) overBudget() bool { return g.bytes.Load() > g.options.Budget }
 
 func (g *Graph) fitBudget() {
-	for g.overBudget() && g.freeOne(&g.pool, ByHardLimit) {
+	for g.overBudget() {
+		if !g.freeOne(&g.pool, ByHardLimit) {
+			return
+		}
 	}
 }
 

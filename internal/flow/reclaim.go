@@ -76,9 +76,7 @@ func (g *Graph) reclaim() {
 	if len(g.costly) > 0 {
 		g.dropCostly()
 	}
-	if len(g.crowded) > 0 || g.options.TotalKeys > 0 {
-		g.fitKeys()
-	}
+	g.fitKeys()
 	// Orphans go a chunk at a time, so that dropping a big query does not stall a commit.
 	for n := g.options.Chunk; n > 0 && g.orphans.len() > 0; n-- {
 		g.freeOrphan()
@@ -91,6 +89,7 @@ func (g *Graph) reclaim() {
 		g.refuse(e)
 		g.fitBudget()
 	}
+	g.fitKeys() // whatever was freed may have held keys that clients read too, which now count
 }
 
 func (g *Graph) freeDoomed() {

@@ -270,6 +270,7 @@ func TestSocketsLeaveNothing(t *testing.T) {
 		p.say("subscribe", 1, `'sql':'SELECT n FROM t WHERE id = $1','params':[%d]`, i)
 		p.say("cancel", 1, "")
 		for p.next().Type != "end" {
+			continue
 		}
 	}
 	same(t, s.engine.Stats().Subscriptions, 0)

@@ -70,11 +70,12 @@ func (k *socket) begin(m *message) error {
 func (k *socket) add(tx *transaction) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.transactions[tx.id] != nil {
+	switch {
+	case k.transactions[tx.id] != nil:
 		return badRequest("transaction %d is open already", tx.id)
-	} else if len(k.transactions) >= mostTransactions {
+	case len(k.transactions) >= mostTransactions:
 		return sqlerr.New(sqlerr.ConfigurationLimitExceeded, "too many transactions on one connection: the limit is %d", mostTransactions)
-	} else if k.transactions == nil {
+	case k.transactions == nil:
 		k.transactions = map[int64]*transaction{}
 	}
 	k.transactions[tx.id] = tx

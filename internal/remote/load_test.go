@@ -240,9 +240,8 @@ func TestSteadyWritesDoNotStarveReaders(t *testing.T) {
 				select {
 				case c := <-r.calls:
 					time.AfterFunc(100*time.Millisecond, func() {
-						c.answers <- func() (source.Reply, error) {
-							return source.Reply{Rows: []source.Row{person(1, "x", 1), person(20, "x", 1)}}, nil
-						}
+						reply := source.Reply{Rows: []source.Row{person(1, "x", 1), person(20, "x", 1)}}
+						c.answers <- answering(reply, nil)
 					})
 				case <-r.Context().Done():
 					return

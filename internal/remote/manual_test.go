@@ -108,7 +108,7 @@ func (r *rig) askedNothing() {
 }
 
 func (c *call) answer(reply source.Reply, err error) {
-	c.answers <- func() (source.Reply, error) { return reply, err }
+	c.answers <- answering(reply, err)
 	synctest.Wait()
 }
 
@@ -207,4 +207,8 @@ func mentions(t testing.TB, got string, wanted ...string) {
 			t.Fatalf("%q does not mention %q", got, want)
 		}
 	}
+}
+
+func answering(reply source.Reply, err error) func() (source.Reply, error) {
+	return func() (source.Reply, error) { return reply, err }
 }

@@ -105,6 +105,7 @@ func TestRepliesAreHeldToTheStreamByPosition(t *testing.T) {
 		equal(r, <-done+" "+<-shown, "fourteenth fourteenth")
 		r.startAt <- 12
 		time.Sleep(time.Second)
+		synctest.Wait()
 		r.push(13, put(person(1, "thirteenth", 1)))
 		equal(r, r.stats().Stale, true)
 		r.push(14, put(person(1, "fourteenth", 1)))

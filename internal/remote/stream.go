@@ -119,7 +119,7 @@ func (t *tx) Commit(position uint64) error {
 		return nil
 	}
 	checked, malformed := st.check(t.changes)
-	st.Source.changes.Add(int64(len(t.changes)))
+	st.changes.Add(int64(len(t.changes)))
 	st.received = max(st.received, position)
 	const mostHeld = 100_000
 	if st.held, st.heldChanges = append(st.held, checked), st.heldChanges+len(checked.changes); len(st.held) > 1 && st.heldChanges > mostHeld {

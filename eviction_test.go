@@ -84,8 +84,8 @@ func TestLimitsOfBytes(t *testing.T) {
 			bodies := newView[string](t, db, bodyQuery, ofView...)
 			readKeys(t, bodies, 1, 500)
 			synctest.Wait()
-			const policyBytes = limit / 5 // which are no view's
-			if s := db.Stats(); s.Bytes < limit/2 || s.Bytes > limit+policyBytes || s.Eviction.ByCause[c.cause] != 500-s.Entries {
+			// The policies' own memory is no view's.
+			if s := db.Stats(); s.Bytes < limit/2 || s.Bytes > limit && !c.forView || s.Entries > limit/1000 || s.Eviction.ByCause[c.cause] != 500-s.Entries {
 				t.Errorf("%s, for the view %t: %d bytes in %d entries, and %v", c.cause, c.forView, s.Bytes, s.Entries, s.Eviction.ByCause)
 			}
 
@@ -196,14 +196,13 @@ func TestBadRulesAreRefusedByName(t *testing.T) {
 	refused(t, errorOf(freshet.NewView[string](db, bodyQuery, freshet.WithMaxTotalKeys(1))), "22023", "WithMaxTotalKeys is an option of Open")
 }
 
-func TestKeysThatAnEvictedJoinHeldCountAgainstTheirOwnView(t *testing.T) {
+func TestKeysThatAnEvictedKeyHeldCountAgainstTheirOwnView(t *testing.T) {
 	db := openPages(t, ":memory:", freshet.WithMaxKeys(1))
-	exec(t, db, "CREATE TABLE links (source int, target int); INSERT INTO links VALUES (1, 1), (1, 2), (1, 3)")
-	joined := newView[int](t, db, "SELECT (SELECT edits FROM pages WHERE id = target) FROM links WHERE source = $1")
+	list := newView[int](t, db, "SELECT edits FROM pages WHERE id = ANY ($1)")
 	edits := newView[int](t, db, editsQuery)
-	get(t, joined, 1)
+	get(t, list, []int{1, 2, 3})
 	readKeys(t, edits, 1, 3)
-	keysAre(t, edits, "[[1] [2] [3]]") // the join holds them
-	get(t, joined, 2)
+	keysAre(t, edits, "[[1] [2] [3]]") // the list holds them
+	get(t, list, []int{4})
 	equal(t, len(residentKeys(t, edits)), 1)
 }

@@ -236,6 +236,10 @@ func TestNothingIsLeftAfterManyCycles(t *testing.T) {
 		db := openItems(t)
 		v, kept := newView[item](t, db, listQuery), newSet(t, db, freshet.SetOptions{})
 		delivered := make(chan struct{})
+		// A set keeps one goroutine from its first delivery on.
+		first := must(v.AsResults().Subscribe(kept, func(freshet.Update[item], error) { delivered <- struct{}{} }, 1))
+		<-delivered
+		first.Close()
 		cycle := func(i int) {
 			switch i % 100 {
 			case 0:
@@ -270,7 +274,9 @@ func TestNothingIsLeftAfterManyCycles(t *testing.T) {
 		const cycles = 100_000
 		goroutines, heap := measure(2000)
 		goroutinesAfter, heapAfter := measure(cycles)
-		equal(t, goroutines > 0 && goroutinesAfter == goroutines, true)
+		if goroutines == 0 || goroutinesAfter != goroutines {
+			t.Errorf("%d goroutines became %d", goroutines, goroutinesAfter)
+		}
 		if heapAfter-heap >= cycles {
 			t.Errorf("the heap grew by %d bytes, which is at least one for each cycle", heapAfter-heap)
 		}

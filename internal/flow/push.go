@@ -44,6 +44,10 @@ func (g *Graph) Invalidate(t *catalog.Table, key value.Row, how source.Reconstru
 		g.freeDoomed()
 	case key == nil:
 		g.setOutdated(r, false)
+		for key, l := range r.probes { // their replies would pass for newer than those of the refresh
+			g.cancelLoad(l)
+			g.endProbe(r, key)
+		}
 		g.eachSubset(r, "", func(s *subset) {
 			s.setBehind(g, s.loaded)
 			s.refresh(g)

@@ -47,6 +47,7 @@ type replica struct {
 type image struct {
 	RemoteRow
 	at         uint64 // when it was last set or confirmed
+	noted      uint64 // its last place in the log
 	refs, logs int32  // subsets that hold it, and places in the log
 	pushed     bool   // it came from the stream, and not from a load
 }
@@ -158,7 +159,8 @@ func (r *replica) note(m *image) {
 		r.logBytes += m.size()
 	}
 	r.logBytes += loggedSize
-	r.log.push(logged{m, r.tick()})
+	m.noted = r.tick()
+	r.log.push(logged{m, m.noted})
 }
 
 // settle forgets an image that no subset holds, unless a reply may yet be older.
@@ -198,12 +200,12 @@ func (r *replica) trimLog() {
 	}
 }
 
-// eachSince visits the images in the log that have been set since a time.
+// eachSince visits the images in the log that have been set since a time, once each.
 func (r *replica) eachSince(since uint64, visit func(*image)) {
 	for _, entry := range slices.Backward(r.log.items[r.log.head:]) {
 		if entry.when <= since {
 			return
-		} else if entry.at > since {
+		} else if entry.at > since && entry.when == entry.noted {
 			visit(entry.image)
 		}
 	}

@@ -155,6 +155,20 @@ func TestReconstruction(t *testing.T) {
 	})
 }
 
+func TestARowLoadedBeforeItsTableWasInvalidatedIsNotTakenAsNewer(t *testing.T) {
+	inRig(t, setup{watched: true}, func(r *rig) {
+		r.load(team, whereTeam, person(1, "first", 1))
+		r.push(0, change(source.Invalidate, sourcetest.Gone(1)))
+		row := r.asked("keys [1]")
+		r.push(0, change(source.Invalidate, nil))
+		table := r.asked(whereTeam)
+		row.give(person(1, "second", 1))
+		table.give(person(1, "third", 1))
+		r.shows(team, "third")
+		equal(r, r.stats().Stale, false)
+	})
+}
+
 func TestAGapInTheStreamInvalidatesEverything(t *testing.T) {
 	inRig(t, setup{watched: true}, func(r *rig) {
 		r.load(team, whereTeam, person(1, "ann", 1))

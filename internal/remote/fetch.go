@@ -3,6 +3,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/freshetdb/freshet/internal/catalog"
@@ -47,7 +48,7 @@ func (s *Source) fetch(ctx context.Context, b *batch) (*fetched, error) {
 		}
 		loadsByKey[string(key)], f.replies = append(loadsByKey[string(key)], i), append(f.replies, flow.Reply{Load: l})
 	}
-	enough := len(keys)*s.config.MaxRows + 1
+	enough := len(keys)*min(s.config.MaxRows, (math.MaxInt-1)/len(keys)) + 1
 	rows, more, err := f.pages(first.Table, s.requestFor(ctx, first, keys), enough)
 	if err != nil {
 		return nil, err

@@ -30,6 +30,16 @@ func (s *Source) load(ctx context.Context, b *batch) {
 				s.deliver(replies)
 				return
 			}
+			// One key's rows can spoil a reply, and must not fail the keys that happened to go with it.
+			if _, spoiled := errors.AsType[refusal](err); spoiled && len(b.loads) > 1 {
+				for half := range slices.Chunk(b.loads, (len(b.loads)+1)/2) {
+					if ctx.Err() == nil {
+						s.batches.Add(1)
+						s.load(ctx, &batch{kind: b.kind, loads: half, least: b.least})
+					}
+				}
+				return
+			}
 			if attempt < s.config.Attempts && ctx.Err() == nil && !errors.Is(err, source.ErrRefused) && sleep(ctx, s.backoff(attempt)) {
 				continue
 			}

@@ -3,6 +3,7 @@ package remote_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -137,6 +138,30 @@ func TestBadRepliesAreRefused(t *testing.T) {
 			equal(r, r.stats().BreakerTrips, 0)
 		})
 	}
+}
+
+func TestABadRowFailsOnlyItsOwnKey(t *testing.T) {
+	inRig(t, setup{Config: source.Config{BatchWindow: time.Millisecond}}, func(r *rig) {
+		good, bad := r.read(nameOf(1)), r.read(nameOf(2))
+		nameless := person(2, "", 1)
+		nameless["name"] = nil
+		r.asked("keys [1 2]").give(person(1, "ann", 1), nameless)
+		equal(r, len(good), 0)
+		r.asked("keys [1]").give(person(1, "ann", 1))
+		r.asked("keys [2]").give(nameless)
+		equal(r, <-good, "ann")
+		mentions(r, <-bad, "it is NOT NULL")
+	})
+}
+
+func TestTheLargestMaxRowsStillFollowsPages(t *testing.T) {
+	inRig(t, setup{Config: source.Config{MaxRows: math.MaxInt}}, func(r *rig) {
+		done := r.read(team)
+		r.asked(whereTeam).answer(source.Reply{Rows: []source.Row{person(1, "ann", 1)}, NextPage: "2"}, nil)
+		equal(r, len(done), 0)
+		r.asked(whereTeam).give(person(2, "bo", 1))
+		equal(r, <-done, "ann bo")
+	})
 }
 
 func TestALimitIsWidenedAndNarrowed(t *testing.T) {

@@ -59,10 +59,14 @@ func (g *Graph) Invalidate(t *catalog.Table, key value.Row, how source.Reconstru
 	}
 }
 
-// Refresh loads again the subsets of a table that are not loading now. They do not count as behind. It changes no
-// result, so its caller may go on to Work.
+// Refresh loads again the subsets of a table that are not loading now. They do not count as behind, unless the table
+// was waiting to be asked. It changes no result, so its caller may go on to Work.
 func (g *Graph) Refresh(t *catalog.Table) {
 	r := g.replicaOf(t)
+	if r.outdated {
+		g.Invalidate(t, nil, source.Upquery)
+		return
+	}
 	r.reset = r.tick()
 	g.eachSubset(r, "", func(s *subset) {
 		if s.load == nil {

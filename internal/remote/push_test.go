@@ -155,6 +155,18 @@ func TestReconstruction(t *testing.T) {
 	})
 }
 
+func TestAPeriodicRefreshEndsLazyStaleness(t *testing.T) {
+	inRig(t, setup{Config: source.Config{Reconstruction: source.Lazy, RefreshEvery: time.Minute}, watched: true}, func(r *rig) {
+		r.load(team, whereTeam, person(1, "ann", 1))
+		r.push(0, change(source.Invalidate, nil))
+		c := r.asked(whereTeam)
+		equal(r, r.stats().Stale, true)
+		c.give(person(2, "bo", 1))
+		r.shows(team, "bo")
+		equal(r, r.stats().Stale, false)
+	})
+}
+
 func TestARowLoadedBeforeItsTableWasInvalidatedIsNotTakenAsNewer(t *testing.T) {
 	inRig(t, setup{watched: true}, func(r *rig) {
 		r.load(team, whereTeam, person(1, "first", 1))

@@ -232,6 +232,37 @@ func (s *transcript) Write(c source.Change)  { s.WriteString(fmt.Sprint(c.Kind, 
 func (s *transcript) Start(at uint64) error  { return s.Commit(at) }
 func (s *transcript) Commit(at uint64) error { s.WriteString(fmt.Sprint("@", at, " ")); return nil }
 
+// Resuming before such a change would meet it again, for ever.
+func TestAChangeThatCannotBeReadIsPassed(t *testing.T) {
+	for line, want := range map[string]string{
+		`{"op":"put","table":"t","row":{"id":NaN}}`:                               "a message is malformed",
+		`{"op":"put","row":{"id":1}}`:                                             "without its table",
+		`{"op":"put","table":"t","row":{"a":"` + strings.Repeat("x", 500) + `"}}`: "over 100 bytes",
+	} {
+		s := connect(t, func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprintf(w, "{\"op\":\"begin\"}\n%s\n{\"op\":\"commit\",\"position\":2}\n", line)
+		}, httpsource.Options{Changes: true, MaxBytes: 100})
+		var told transcript
+		err := s.(source.Watcher).Watch(t.Context(), &told)
+		if told.String() != "0 @2 " || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.50s gave %q and %v", line, told.String(), err)
+		}
+	}
+}
+
+func TestEmptyLinesDoNotKeepUpAStreamThatLostACommit(t *testing.T) {
+	s := connect(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, err := io.WriteString(w, `{"op":"begin"}`+"\n"+`{"op":"commit","position":"2"}`)
+		for err == nil {
+			_, err = io.WriteString(w, "\n")
+		}
+	}, httpsource.Options{Changes: true, IdleTimeout: 50 * time.Millisecond})
+	var told transcript
+	if err := s.(source.Watcher).Watch(t.Context(), &told); err == nil || told.Len() > 0 {
+		t.Errorf("got %q and %v", told.String(), err)
+	}
+}
+
 func TestABadStreamEnds(t *testing.T) {
 	const start, begin, put = `{"op":"start","position":1}` + "\n", `{"op":"begin"}` + "\n", `{"op":"put","table":"t","row":{"id":1}}` + "\n"
 	for body, want := range map[string]string{

@@ -44,14 +44,20 @@ func (w watcher) Watch(ctx context.Context, stream source.Stream) error {
 	defer body.Close()
 	lines, r := bufio.NewScanner(body), reader{stream: stream, most: w.MaxBytes}
 	lines.Buffer(nil, int(w.MaxBytes))
+	lines.Split(r.split)
 	for lines.Scan() {
-		idle.Stop() // a commit that takes long is not the server's silence
+		// A line that could not be read may have been the commit, so nothing after it puts the timeout off.
+		sound := r.fault == nil
+		if sound {
+			idle.Stop() // a commit that takes long is not the server's silence
+		}
 		if err := r.read(lines.Bytes()); err != nil {
 			return err
+		} else if sound {
+			idle.Reset(w.IdleTimeout)
 		}
-		idle.Reset(w.IdleTimeout)
 	}
-	return cmp.Or(context.Cause(ctx), lines.Err(), errors.New("the server ended the stream"))
+	return cmp.Or(r.fault, context.Cause(ctx), lines.Err(), errors.New("the server ended the stream"))
 }
 
 // A reader passes a stream's messages on.
@@ -60,14 +66,42 @@ type reader struct {
 	tx          source.Tx       // nil between transactions
 	bytes, most int64           // of the transaction
 	invalidated map[string]bool // by it, as it was too big
+	fault       error           // of its first line that could not be read
+	cut         bool            // the line is too long, and its end has not come
 }
 
+// split is bufio.ScanLines, but gives the start of a line that is too long, and empty lines for the rest of it.
+func (r *reader) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	advance, line, err = bufio.ScanLines(data, atEOF)
+	rest, cut := r.cut, advance == 0 && int64(len(data)) >= r.most
+	if cut {
+		advance, line = len(data), data
+	} else if advance == 0 {
+		return 0, nil, err
+	}
+	if r.cut = cut; rest {
+		line = line[:0]
+	}
+	return advance, line, err
+}
+
+// read puts off a fault within a transaction until its commit, or the stream would resume before it and meet it again.
 func (r *reader) read(line []byte) error {
-	if len(bytes.TrimSpace(line)) == 0 {
+	err := r.pass(line)
+	if err != nil && r.tx != nil {
+		r.fault = cmp.Or(r.fault, err)
 		return nil
 	}
+	return err
+}
+
+func (r *reader) pass(line []byte) error {
 	var m message
-	if err := json.Unmarshal(line, &m); err != nil {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return nil
+	} else if r.cut {
+		return fmt.Errorf("a message is over %d bytes", r.most)
+	} else if err := json.Unmarshal(line, &m); err != nil {
 		return fmt.Errorf("a message is malformed: %w", err)
 	}
 	switch kind := source.Kind(m.Op); {
@@ -77,8 +111,10 @@ func (r *reader) read(line []byte) error {
 		r.tx, r.bytes, r.invalidated = r.stream.Begin(), 0, map[string]bool{}
 	case m.Op == "commit" && r.tx != nil:
 		tx := r.tx
-		r.tx = nil
-		return tx.Commit(m.Position)
+		if r.tx = nil; r.fault != nil {
+			tx.Write(source.Change{}) // malformed, so the commit invalidates everything
+		}
+		return cmp.Or(r.fault, tx.Commit(m.Position))
 	case (kind == source.Put || kind == source.Delete || kind == source.Invalidate) && r.tx != nil && m.Table != "":
 		// Past the bound, changes only invalidate their tables. Ending the stream would meet them again on resuming.
 		if r.bytes += int64(len(line)); r.bytes <= r.most {

@@ -49,7 +49,7 @@ func decodeSetting(path string, text json.RawMessage, v reflect.Value) (err erro
 			return decodeMembers(path, text, v)
 		case kind == reflect.Slice && text[0] == '[':
 			return decodeElements(path, text, v)
-		case json.Unmarshal(text, target) != nil:
+		case path == "" || json.Unmarshal(text, target) != nil:
 			err = errors.New("want " + cmp.Or(kindNames[kind], "a whole number in range"))
 		}
 	}
@@ -98,6 +98,8 @@ func decodeMembers(path string, object json.RawMessage, v reflect.Value) error {
 		switch field, known := fields[name]; {
 		case seen[name]:
 			err = fmt.Errorf("%s is given twice", at)
+		case name == "":
+			err = fmt.Errorf("%s has a member with no name", cmp.Or(path, "the file"))
 		case v.Kind() == reflect.Map:
 			member := reflect.New(v.Type().Elem()).Elem()
 			err = decodeSetting(at, text, member)

@@ -22,6 +22,8 @@ func TestSettingsAreDecodedOrRefusedByPath(t *testing.T) {
 		`{"list": [{"count": 1.5}]}`:       "list[0].count: invalid value 1.5: want a whole number",
 		`{"named": []}`:                    "named: invalid value []: want an object",
 		`[]`:                               "the file: invalid value []",
+		`null`:                             "the file: invalid value null: want an object",
+		`{"named": {"": {}}}`:              "named has a member with no name",
 		"{}\n{}":                           "line 2",
 		"":                                 "line 1",
 	} {

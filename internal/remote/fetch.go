@@ -49,7 +49,7 @@ func (s *Source) fetch(ctx context.Context, b *batch) (*fetched, error) {
 		loadsByKey[string(key)], f.replies = append(loadsByKey[string(key)], i), append(f.replies, flow.Reply{Load: l})
 	}
 	enough := len(keys)*min(s.config.MaxRows, (math.MaxInt-1)/len(keys)) + 1
-	rows, more, err := f.pages(first.Table, s.requestFor(ctx, first, keys), enough)
+	rows, more, err := f.pages(ctx, first.Table, s.requestFor(ctx, first, keys), enough)
 	if err != nil {
 		return nil, err
 	}
@@ -76,10 +76,10 @@ func meets(l *flow.Load, row value.Row) bool {
 }
 
 // pages follows a reply's pages until it has enough rows, and reports whether there are further pages.
-func (f *fetched) pages(t *catalog.Table, request pager, enough int) (rows []checkedRow, more bool, err error) {
+func (f *fetched) pages(ctx context.Context, t *catalog.Table, request pager, enough int) (rows []checkedRow, more bool, err error) {
 	for page := ""; ; {
 		reply, err := request(page)
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil { // the source may ignore its context, and never end its pages
 			return nil, false, err
 		}
 		f.oldest, f.newest = min(cmp.Or(f.oldest, reply.Position), reply.Position), max(f.newest, reply.Position)
@@ -121,7 +121,7 @@ func (s *Source) fetchSorted(ctx context.Context, f *fetched, l *flow.Load) erro
 		}
 	}
 	for {
-		rows, more, err := f.pages(l.Table, s.subsetPager(ctx, request), request.Limit)
+		rows, more, err := f.pages(ctx, l.Table, s.subsetPager(ctx, request), request.Limit)
 		if err != nil {
 			return err
 		}

@@ -61,6 +61,16 @@ func TestALoadIsCancelledWithItsLastReader(t *testing.T) {
 	})
 }
 
+func TestPagesAreNotFollowedPastTheTimeout(t *testing.T) {
+	inRig(t, setup{Config: source.Config{Timeout: time.Second, Attempts: 1}}, func(r *rig) {
+		done := r.read(nameOf(1))
+		late := r.asked("keys [1]")
+		mentions(r, <-done, "no reply within")
+		late.answer(source.Reply{NextPage: "2"}, nil)
+		r.askedNothing()
+	})
+}
+
 func TestAttemptsTimeOutAndBackOff(t *testing.T) {
 	inRig(t, setup{Config: source.Config{Timeout: time.Second, Backoff: 100 * time.Millisecond, Attempts: 4}}, func(r *rig) {
 		done := r.read(nameOf(1))

@@ -115,11 +115,13 @@ func (w *watcher) dial(ctx context.Context) (*websocket.Conn, error) {
 
 // A message is what the server sends, as far as a watch needs it.
 type message struct {
-	Type      string
-	Version   uint64
-	Heartbeat int64 `json:"heartbeat_ms"`
-	Error     *refusal
-	Events    []change
+	Type    string
+	Version uint64
+	Result  struct {
+		Heartbeat int64 `json:"heartbeat_ms"`
+	}
+	Error  *refusal
+	Events []change
 }
 
 // follow shows what one connection brings, and returns why it ended.
@@ -147,8 +149,8 @@ func (w *watcher) follow(ctx context.Context) error {
 			return err
 		case m.Error != nil:
 			return m.Error
-		case m.Heartbeat > 0:
-			patience = dialTimeout + 2*time.Duration(m.Heartbeat)*time.Millisecond
+		case m.Result.Heartbeat > 0:
+			patience = dialTimeout + 2*time.Duration(m.Result.Heartbeat)*time.Millisecond
 		}
 		for _, c := range m.Events {
 			if err := w.show(m.Version, c); err != nil {

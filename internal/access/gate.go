@@ -64,6 +64,7 @@ type Gate struct {
 	token    [sha256.Size]byte // hashed, so that comparing takes the same time whatever the lengths
 	verifier *verifier
 	scram    *scram.Server
+	sealer   *sealer    // nil if it is open
 	judging  sync.Mutex // a password
 	ledger   ledger
 }
@@ -74,6 +75,11 @@ func Open() *Gate { return newGate(Config{}) }
 // New returns a gate, which refreshes the keys of a JWKS until ctx ends.
 func New(ctx context.Context, config Config) (_ *Gate, err error) {
 	g := newGate(config)
+	if !g.open {
+		if g.sealer, err = newSealer(cmp.Or(config.JWT.Secret, config.Token)); err != nil {
+			return nil, err
+		}
+	}
 	if config.Password != "" {
 		if g.scram, err = newSCRAM(config.Password); err != nil {
 			return nil, err

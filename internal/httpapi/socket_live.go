@@ -39,6 +39,8 @@ type member struct {
 	timer  *time.Timer // limits the first fill
 	resume string
 	digest resultDigest
+
+	schemaVersion uint64 // of the last event
 }
 
 func (m *member) release() {
@@ -96,11 +98,14 @@ func (k *socket) feed(msg *message) error {
 	spec := engine.FeedSpec{Tag: m}
 	var start []jsondoc.Text
 	o := &spec.Options
-	req, err := msg.request(k.caller.Load(), fields{
+	caller := k.caller.Load()
+	req, err := msg.request(caller, fields{
 		"initial": &o.Initial, "batch": &o.Batch, "prefetch": &o.Prefetch, "keep": &o.Keep, "from_end": &o.FromEnd, "hold": &o.Hold,
 		"start": &start, "bookmark": &spec.Bookmark, "resume": &m.resume,
 	})
 	if err != nil {
+		return err
+	} else if spec.Bookmark, err = caller.OpenBookmark(spec.Bookmark); err != nil {
 		return err
 	}
 	spec.Source = req.statement.Prepare

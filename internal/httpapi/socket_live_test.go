@@ -277,3 +277,15 @@ func TestSocketKeepsItsCallersLimits(t *testing.T) {
 		p.say("hello", 0, "")
 	}
 }
+
+func TestSocketListsTablesUnderANewSchema(t *testing.T) {
+	_, p := withRows(t, Options{})
+	p.say("query", 1, `'sql':'CREATE TABLE u AS SELECT 7 AS n; CREATE VIEW v AS SELECT n FROM t WHERE id = 1'`)
+	p.wrote(1, "")
+	p.say("subscribe", 2, `'sql':'SELECT n FROM v'`)
+	p.hears(`'events':[{'tables':['t']}]`)
+	p.say("query", 1, `'sql':'CREATE OR REPLACE VIEW v AS SELECT n FROM u'`)
+	p.wrote(1, `{'event':'patch','tables':['u']}`)
+	p.say("query", 1, `'sql':'UPDATE u SET n = 8'`)
+	p.wrote(1, `{'event':'patch','tables':null}`)
+}

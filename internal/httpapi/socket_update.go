@@ -110,7 +110,9 @@ func (k *socket) liveEvent(out *encoder, e *liveEvent) {
 	m, u, metrics := e.member, &e.Update, k.server.metrics
 	m.started()
 	out.number(`{"id":`, m.call.id)
-	out.about(u, (u.First || u.Reset || m.form >= engine.Invalidations) && k.caller.Load().IsOperator())
+	caller, altered := k.caller.Load(), m.schemaVersion != u.SchemaVersion
+	m.schemaVersion = u.SchemaVersion
+	out.about(u, (u.First || u.Reset || altered || m.form >= engine.Invalidations) && caller.IsOperator())
 	resume := m.resume
 	if m.resume = ""; u.Err != nil {
 		metrics.sent("error")
@@ -133,7 +135,7 @@ func (k *socket) liveEvent(out *encoder, e *liveEvent) {
 		out.boolean(`,"more_before":`, e.More[feed.Before])
 		out.boolean(`,"more_after":`, e.More[feed.After])
 		out.boolean(`,"loaded":`, e.Loaded)
-		out.quoted(`,"bookmark":`, e.Bookmark)
+		out.quoted(`,"bookmark":`, caller.SealBookmark(e.Bookmark))
 	}
 	out.raw("}")
 }

@@ -303,3 +303,66 @@ func TestSteadyWritesDoNotStarveReaders(t *testing.T) {
 		equal(r, <-shown, "1")
 	})
 }
+
+func TestAStarvedResultKeepsItsSetAtOneMoment(t *testing.T) {
+	inRig(t, setup{}, func(r *rig) {
+		var everyone []source.Row
+		for id := range int64(60) {
+			everyone = append(everyone, person(id, "x", 1))
+		}
+		go func() {
+			for {
+				select {
+				case c := <-r.calls:
+					time.AfterFunc(100*time.Millisecond, func() { c.answers <- answering(source.Reply{Rows: everyone}, nil) })
+				case <-r.Context().Done():
+					return
+				}
+			}
+		}()
+		set, err := r.db.NewSet(engine.SetOptions{Together: true})
+		must(r, err)
+		defer set.Close()
+		for i, sql := range []string{"SELECT id FROM notes", "SELECT notes.id FROM notes JOIN people ON people.id = author"} {
+			_, err := set.Subscribe(engine.Request{Tag: i, Source: func(s *engine.Session) (*engine.Prepared, value.Row, error) {
+				p, err := s.Prepare(sql, nil)
+				return p, nil, err
+			}})
+			must(r, err)
+		}
+		shown := make(chan int64, 100)
+		go func() {
+			defer close(shown)
+			for rows := [2]int64{}; ; {
+				updates, err := set.Next(r.Context(), nil)
+				if err != nil {
+					return
+				}
+				for _, u := range updates {
+					rows[u.Subscription.Tag.(int)] = u.Rows.Len()
+				}
+				if shown <- rows[1]; rows[0] != rows[1] {
+					r.Errorf("two moments: %v", rows)
+				}
+			}
+		}()
+		time.Sleep(time.Second)
+		for len(shown) > 0 {
+			<-shown
+		}
+		for n := 1; n < 60; n++ {
+			time.Sleep(30 * time.Millisecond)
+			if run(r, r.db, fmt.Sprintf("INSERT INTO notes VALUES (%d, %[1]d)", n)); n == 30 {
+				run(r, r.db, "ALTER TABLE notes ADD extra int")
+			}
+		}
+		equal(r, len(shown) > 0, true)
+		time.Sleep(time.Minute)
+		set.Close()
+		var last int64
+		for rows := range shown {
+			last = rows
+		}
+		equal(r, last, 59)
+	})
+}

@@ -124,10 +124,10 @@ func BenchmarkVote(b *testing.B) {
 	sites[0].readAll(b)
 	entries := sites[0].db.Stats().Entries
 	var took [2]time.Duration
-	for first := 0; first < b.N; first += turn {
+	for first := 0; b.Loop(); first += turn {
 		for n, s := range sites {
 			start := time.Now()
-			for i := first; i < min(first+turn, b.N); i++ {
+			for i := first; i < first+turn; i++ {
 				s.lastVote++
 				must(s.db.Exec(b.Context(), news.Vote, s.lastVote, ids[uint16(i)]))
 			}
@@ -137,7 +137,7 @@ func BenchmarkVote(b *testing.B) {
 	if left := sites[0].db.Stats().Entries; left < entries {
 		b.Fatalf("%d of %d entries stayed resident", left, entries)
 	}
-	b.ReportMetric(float64(took[0])/float64(b.N), "ns/op")
-	b.ReportMetric(float64(took[1])/float64(b.N), "no-keys-ns/op")
-	b.ReportMetric(float64(took[0]-took[1])/float64(b.N), "maintenance-ns/op")
+	b.ReportMetric(float64(took[0])/float64(turn*b.N), "ns/op")
+	b.ReportMetric(float64(took[1])/float64(turn*b.N), "no-keys-ns/op")
+	b.ReportMetric(float64(took[0]-took[1])/float64(turn*b.N), "maintenance-ns/op")
 }

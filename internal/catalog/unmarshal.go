@@ -39,7 +39,7 @@ func (l *loader) damaged(format string, args ...any) {
 
 func (l *loader) load(stored storedCatalog) {
 	c := l.catalog
-	c.NextID, c.Mirror = stored.NextID, stored.Mirror
+	c.NextID = stored.NextID
 	clear(c.Schemas)
 	maps.Copy(c.Schemas, stored.Schemas)
 	for _, s := range stored.Enums {
@@ -83,7 +83,6 @@ func (l *loader) table(s storedTable) *Table {
 		Checks:      convert(s.Checks, func(c storedCheck) Check { return Check(c) }),
 		ForeignKeys: convert(s.ForeignKeys, func(k storedForeignKey) ForeignKey { return ForeignKey(k) }),
 		Remote:      (*Remote)(s.Remote),
-		UpstreamOID: s.UpstreamOID,
 	}
 	t.Indexes = convert(s.Indexes, func(i storedIndex) *Index { return l.index(t, i) })
 	if len(t.Indexes) == 0 {
@@ -95,7 +94,7 @@ func (l *loader) table(s storedTable) *Table {
 func (l *loader) column(s storedColumn) Column {
 	return Column{
 		Name: s.Name, Type: l.typeOf(s.Type).WithModifier(s.Modifier), NotNull: s.NotNull,
-		Default: s.Default, Generated: s.Generated, Identity: s.Identity, Hidden: s.Hidden, Origin: s.Origin,
+		Default: s.Default, Generated: s.Generated, Identity: s.Identity, Hidden: s.Hidden,
 	}
 }
 

@@ -17,8 +17,6 @@ var (
 	unit   = pair{high: 1}
 )
 
-const halfPiRest = -1.4973849048591698e-33
-
 func single(x float64) pair { return pair{high: x} }
 
 func exactSum(a, b float64) pair {
@@ -115,15 +113,8 @@ func Pow(x, y float64) float64 {
 	return math.Copysign(roundedExp(ln(math.Abs(x)).mul(single(y))), rough)
 }
 
-// reducible reports whether multiples of π/2 can be taken from x without losing precision.
-func reducible(x float64) bool { return ordinary(x) && math.Abs(x) < 1e12 }
-
 func sinCos(x float64) (sin, cos pair) {
-	k := math.Round(x / halfPi.high)
-	angle := single(x)
-	for _, part := range [...]float64{halfPi.high, halfPi.low, halfPiRest} {
-		angle = angle.add(single(part).mul(single(-k)))
-	}
+	angle, quadrant := reduce(x)
 	square := angle.mul(angle).neg()
 	sin, cos = unit, unit
 	for n := 24.0; n > 0; n -= 2 {
@@ -131,7 +122,7 @@ func sinCos(x float64) (sin, cos pair) {
 		cos = unit.add(cos.mul(square).div(single(n * (n - 1))))
 	}
 	sin = sin.mul(angle)
-	for range int64(k) & 3 {
+	for range quadrant {
 		sin, cos = cos, sin.neg()
 	}
 	return sin, cos

@@ -20,12 +20,14 @@ func init() {
 	} {
 		function(name, f8, f8).infallible().unary(onFloat(f))
 	}
-	for name, f := range map[string]func(float64) float64{
-		"sin": precise.Sin, "cos": precise.Cos, "tan": precise.Tan, "asin": precise.Asin, "acos": precise.Acos,
-		"cot": func(x float64) float64 { return 1 / precise.Tan(x) }, "acosh": math.Acosh, "atanh": math.Atanh,
-	} {
-		function(name, f8, f8).unary(withinDomain(f))
-	}
+	function("sin", f8, f8).unary(withinDomain(precise.Sin))
+	function("cos", f8, f8).unary(withinDomain(precise.Cos))
+	function("tan", f8, f8).unary(withinDomain(precise.Tan))
+	function("asin", f8, f8).unary(withinDomain(precise.Asin))
+	function("acos", f8, f8).unary(withinDomain(precise.Acos))
+	function("cot", f8, f8).unary(withinDomain(func(x float64) float64 { return 1 / precise.Tan(x) }))
+	function("acosh", f8, f8).unary(withinDomain(math.Acosh))
+	function("atanh", f8, f8).unary(withinDomain(math.Atanh))
 	function("atan2", f8, f8, f8).infallible().binary(func(_ *expr.Env, y, x value.Value) (value.Value, error) {
 		return value.Float(precise.Atan2(y.Float(), x.Float())), nil
 	})

@@ -204,7 +204,8 @@ func TestTypeNamesAgreeWithPostgres(t *testing.T) {
 	}
 }
 
-// Edge values seldom reach the rules for the scale of a result, or the last digit of a float.
+// Edge values seldom reach the rules for the scale of a result, or the last digit of a float. The inputs follow the order
+// of registration. The C library misrounds a rare one, so after a change of that order, check which side is right.
 func TestRandomNumbersAgreeWithPostgres(t *testing.T) {
 	j, random := newJudge(t), rand.New(rand.NewPCG(3, 4))
 	number := func(digits int) string {
@@ -225,5 +226,19 @@ func TestRandomNumbersAgreeWithPostgres(t *testing.T) {
 			t.Fatal(err)
 		}
 		j.compare(t, o.name, sql, o.args, cases, ev)
+	}
+}
+
+func TestLargeAnglesAgreeWithPostgres(t *testing.T) {
+	j := newJudge(t)
+	angles := strings.Fields("1e12 -1e12 19288811565431.22265625 -19288811565431.22265625 1e22 -3e100 1e295 1.7976931348623157e308")
+	for _, name := range []string{"sin", "cos", "tan"} {
+		o := functionsByName[name][0]
+		args, params := columnsOfTypes(o.args)
+		sql, ev, err := bindCall(o, args, params)
+		if err != nil {
+			t.Fatal(err)
+		}
+		j.compare(t, name, sql, o.args, singletons(angles), ev)
 	}
 }

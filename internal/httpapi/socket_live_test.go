@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -61,11 +62,13 @@ func TestSocketNeverShowsTwoMoments(t *testing.T) {
 		p.next()
 	}
 	const commits = 100
-	go func() {
+	var writer sync.WaitGroup
+	defer writer.Wait() // the last commit is shown before its writer has the answer
+	writer.Go(func() {
 		for i := range commits {
 			s.sql(fmt.Sprintf("UPDATE t SET n = n + 3 - 2 * id; INSERT INTO log SELECT generate_series(%d, %d)", 5*i+1, 5*i+5))
 		}
-	}()
+	})
 	feedRow := regexp.MustCompile(`"row":\[(\d+)\]`)
 	for shown := [3]int{}; shown[1] != 10+commits; {
 		r := p.next()

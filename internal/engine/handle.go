@@ -160,7 +160,7 @@ func (t *target) step(f func()) (err error) {
 func (t *target) each(n int, f func(i int)) (err error) {
 	for i := 0; i < n && err == nil; {
 		err = t.step(func() {
-			t.catchUpWithClock()
+			t.engine.catchUpWithClock(t.clocked)
 			for first := i; i < n && (i == first || t.engine.urgent.Load() == 0); i++ {
 				f(i)
 			}
@@ -170,9 +170,10 @@ func (t *target) each(n int, f func(i int)) (err error) {
 	return err
 }
 
-func (t *target) catchUpWithClock() {
-	if t.clocked {
-		t.engine.graph.Advance(t.engine.options.Clock.Now())
+// catchUpWithClock comes before a query is read, under the graph lock.
+func (e *Engine) catchUpWithClock(clocked bool) {
+	if clocked {
+		e.graph.Advance(e.options.Clock.Now())
 	}
 }
 

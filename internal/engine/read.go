@@ -147,9 +147,7 @@ func (e *Engine) readEntry(ctx context.Context, c *compiled, q *liveQuery, param
 		if err = e.current(c); err != nil {
 			return
 		}
-		if q.clocked {
-			e.graph.Advance(e.options.Clock.Now())
-		}
+		e.catchUpWithClock(q.clocked)
 		if r, version = q.view.Peek(key); r != nil {
 			e.reads.hits.add()
 			return

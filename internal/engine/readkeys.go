@@ -55,7 +55,7 @@ func (t *target) look(keys []value.Packed) *Reading {
 
 func (t *target) readNow(keys []value.Packed) (r *Reading, err error) {
 	err = t.step(func() {
-		t.catchUpWithClock()
+		t.engine.catchUpWithClock(t.clocked)
 		r = t.look(keys)
 	})
 	for i := 0; err == nil && i < len(keys); i++ {

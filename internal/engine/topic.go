@@ -102,9 +102,7 @@ func (e *Engine) topicFor(p *planned) *topic {
 	if p.err != nil {
 		return &topic{key: topicKey{altered: h.altered}, outline: &outline{}, state: state{run: &run{err: p.err}}}
 	}
-	if p.outline.clocked {
-		e.graph.Advance(e.options.Clock.Now())
-	}
+	e.catchUpWithClock(p.outline.clocked)
 	if t := h.topics[key]; t != nil && (t.entry == nil || t.entry.Err() == nil) {
 		return t
 	}

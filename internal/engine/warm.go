@@ -176,9 +176,7 @@ func (e *Engine) refill(r revival, k hotKey) {
 		if !e.warmth.warming.Load() || e.current(r.compiled) != nil || !r.query.view.HasRoom(k.bytes) {
 			return
 		}
-		if r.query.clocked {
-			e.graph.Advance(e.options.Clock.Now())
-		}
+		e.catchUpWithClock(r.query.clocked)
 		if entry = e.graph.Pin(r.query.view, k.key); e.graph.FillOf(entry) == nil {
 			settle()
 		}

@@ -37,10 +37,11 @@ var (
 
 func isCancel(err error) bool { return errors.Is(err, errCanceled) }
 
-func (k *socket) isOpen(id int64) bool {
+// callOf returns nil for an id that is not in use.
+func (k *socket) callOf(id int64) *call {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.calls[id] != nil
+	return k.calls[id]
 }
 
 // open gives a call its id. The caller holds k.mu.
@@ -71,10 +72,7 @@ func (k *socket) forgetLocked(c *call) {
 
 // cancel ignores an id that is not in use, since its last message may be on its way.
 func (k *socket) cancel(id int64) {
-	k.mu.Lock()
-	c := k.calls[id]
-	k.mu.Unlock()
-	if c != nil {
+	if c := k.callOf(id); c != nil {
 		c.cancel(errCanceled)
 	}
 }

@@ -212,9 +212,7 @@ func (k *socket) load(msg *message) error {
 	if err := msg.decode(fields{"feed": &id, "side": &name, "rows": &rows}); err != nil {
 		return err
 	}
-	k.mu.Lock()
-	c := k.calls[id]
-	k.mu.Unlock()
+	c := k.callOf(id)
 	side, ok := sides[name]
 	switch {
 	case !ok:

@@ -65,7 +65,7 @@ func (k *socket) receive(kind websocket.MessageType, from io.Reader) {
 	default:
 		err = m.parse(data)
 	}
-	if m.kind != "cancel" && k.isOpen(m.id) {
+	if m.kind != "cancel" && k.callOf(m.id) != nil {
 		m.id, err = noID, badRequest("id %d is in use", m.id)
 	}
 	if err == nil {

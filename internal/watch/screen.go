@@ -133,11 +133,15 @@ func (f *frame) lines(width, height int) []line {
 
 func (f *frame) status() string {
 	text := fmt.Sprintf("%s at version %d", count(f.total), f.version)
+	counts := map[mark]int{}
+	for _, e := range f.edits {
+		counts[e.mark]++
+	}
 	for _, kind := range []struct {
 		mark mark
 		name string
 	}{{added, "added"}, {updated, "changed"}, {moved, "moved"}, {removed, "removed"}} {
-		if n := len(slices.DeleteFunc(slices.Clone(f.edits), func(e edit) bool { return e.mark != kind.mark })); n > 0 {
+		if n := counts[kind.mark]; n > 0 {
 			text += fmt.Sprintf("   %s %d %s", kind.mark, n, kind.name)
 		}
 	}

@@ -22,7 +22,7 @@ type fileSystem = vfs.FS
 // The format file marks a directory as ours. It is in place before Pebble writes anything but its lock.
 const (
 	formatFile    = "FRESHET"
-	formatDraft   = formatFile + ".new"
+	formatDraft   = formatFile + draftSuffix
 	formatText    = "freshet format %d\n"
 	formatVersion = 1
 )
@@ -109,23 +109,14 @@ func notOurs(dir string) *sqlerr.Error {
 	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "directory %q is neither empty nor a Freshet database", dir)
 }
 
-func ensureFormat(files vfs.FS, dir string) error {
-	if present, err := checkFormat(files, dir); present || err != nil {
+func ensureFormat(system vfs.FS, dir string) error {
+	if present, err := checkFormat(system, dir); present || err != nil {
 		return err
 	}
-	draft := files.PathJoin(dir, formatDraft)
-	f, err := files.Create(draft, vfs.WriteCategoryUnspecified)
-	if err != nil {
+	if err := (files{system, dir}).WriteFile(formatFile, fmt.Appendf(nil, formatText, formatVersion)); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(f, formatText, formatVersion)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := files.Rename(draft, files.PathJoin(dir, formatFile)); err != nil {
-		return err
-	}
-	return syncUpward(files, dir)
+	return syncUpward(system, dir)
 }
 
 // syncUpward makes durable the entries of a directory and of those above it, any of which may be new.

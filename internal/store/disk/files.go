@@ -9,6 +9,9 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
+// draftSuffix ends the name of a file until it is whole.
+const draftSuffix = ".new"
+
 // files implements store.Files.
 type files struct {
 	system vfs.FS
@@ -27,7 +30,7 @@ func (d files) ReadFile(name string, limit int64) ([]byte, error) {
 }
 
 func (d files) WriteFile(name string, data []byte) error {
-	draft := d.path(name + ".new")
+	draft := d.path(name + draftSuffix)
 	f, err := d.system.Create(draft, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err

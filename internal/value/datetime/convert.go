@@ -78,9 +78,6 @@ func (t Timestamp) Round(digits int) Timestamp {
 	return Timestamp(new(checked).roundMicros(int64(t), digits))
 }
 
-// Round rounds seconds to some decimal digits.
-func (t Time) Round(digits int) Time { return Time(Timestamp(t).Round(digits)) }
-
 // FromUnix returns the instant some seconds after 1970 began.
 func FromUnix(seconds float64) (Timestamp, error) {
 	switch {
